@@ -1,0 +1,9 @@
+//! Message queues in shared memory, with a crash-safe journal and no daemon.
+//!
+//! [`hub`] is the one safe API. The C calls and the utilities only translate to it.
+
+mod error;
+pub mod hub;
+mod message;
+
+pub use error::{Error, ErrorKind, Result};
