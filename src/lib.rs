@@ -5,5 +5,6 @@
 mod error;
 pub mod hub;
 mod message;
+pub mod vms;
 
 pub use error::{Error, ErrorKind, Result};
