@@ -1,0 +1,139 @@
+//! `DQIT`: reads, prints and acknowledges, in that order.
+
+mod screen;
+
+use clap::Parser;
+use iqr::hub::{Browser, Hub, Message, Reader, Select, Waiter};
+use iqr::vms::condition::Condition;
+
+use super::QueueAddress;
+use crate::failure::{Failure, Outcome, Status, notice};
+use crate::output::Output;
+use crate::syntax::not_supported;
+
+/// Read, print and acknowledge a queue's messages
+#[derive(Parser)]
+#[command(name = "dqit", args = not_supported([
+    ("dumpfile", "Save the messages in a dump file"),
+    ("add", "Append to the dump file"),
+]))]
+pub struct Dqit {
+    #[command(flatten)]
+    address: QueueAddress,
+    /// Stop after N messages; 0 for no limit [default: 0]
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// Wait for messages when the queue is empty
+    #[arg(long)]
+    wait: bool,
+    /// Show the time that QIT /TIME put in the first 8 bytes
+    #[arg(long)]
+    time: bool,
+    /// Do not print the messages
+    #[arg(long)]
+    noprint: bool,
+    /// Do not acknowledge: the messages go back on the queue at the end
+    #[arg(long)]
+    noack: bool,
+    /// Show the messages without reading them, even while the queue has its reader
+    #[arg(long)]
+    all: bool,
+    /// Print one message as an assignment to the shell variable NAME, for eval
+    #[arg(long, value_name = "NAME", value_parser = variable_name)]
+    symbol: Option<String>,
+}
+
+fn variable_name(name: &str) -> Result<String, &'static str> {
+    let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
+    (starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+        .then(|| name.to_owned())
+        .ok_or("not a name for a shell variable")
+}
+
+pub fn run(dqit: Dqit) -> Outcome {
+    let wanted = match (&dqit.symbol, dqit.count) {
+        (Some(_), None | Some(1)) => Some(1),
+        (Some(_), Some(_)) => return Err(Failure::usage("/SYMBOL holds only one message")),
+        (None, count) => count.filter(|&count| count > 0),
+    };
+    let mut output = Output::standard()?;
+    let (hub, queue) = dqit.address.attach()?;
+    let mut source = if dqit.all {
+        Source::Browser(hub.browser(&queue)?)
+    } else {
+        Source::Reader(hub.reader(&queue)?)
+    };
+
+    let mut shown = 0;
+    while Some(shown) != wanted {
+        let Some(message) = source.next(dqit.wait)? else {
+            dqit.announce_end(&mut output)?;
+            return match (shown, wanted) {
+                (1.., None) => Ok(()),
+                _ => Err(Failure::new(Status::NoMessage, "")),
+            };
+        };
+        let sequence = message.header.sequence;
+        let printed = dqit.print(&hub, &message, &mut output);
+        printed.map_err(|f| f.advise(format_args!("message {sequence} stays on {queue}")))?;
+        if let Source::Reader(reader) = &mut source
+            && !dqit.noack
+        {
+            reader.acknowledge(sequence)?;
+        }
+        shown += 1;
+    }
+    Ok(())
+}
+
+impl Dqit {
+    fn print(&self, hub: &Hub, message: &Message, output: &mut Output) -> Outcome {
+        let (stamp, body) = screen::split_stamp(hub, &message.body, self.time);
+        match &self.symbol {
+            Some(name) => output.print(&screen::assignment(name, body)?)?,
+            None if self.noprint => return Ok(()),
+            None => output.print(&screen::message(hub, message, stamp, body))?,
+        }
+        // The output is about to be the only copy, so it must be as safe as the journal was.
+        if message.header.durable && !self.noack && !self.all {
+            output.sync()?;
+        }
+        Ok(())
+    }
+
+    fn announce_end(&self, output: &mut Output) -> Outcome {
+        let text = format!("End of message queue reached.\n{}", Condition::NOMESS);
+        if self.symbol.is_some() {
+            // Standard output is for the shell to run.
+            notice(text);
+            return Ok(());
+        }
+        output.print(&(text + "\n"))
+    }
+}
+
+enum Source {
+    Reader(Reader),
+    Browser(Browser),
+}
+
+impl Source {
+    fn next(&mut self, wait: bool) -> iqr::Result<Option<Message>> {
+        if !wait {
+            return self.try_next();
+        }
+        let watch = match self {
+            Self::Reader(reader) => reader.watch(),
+            Self::Browser(browser) => browser.watch(),
+        };
+        Waiter::new().wait_for(&[&watch], None, || self.try_next())
+    }
+
+    fn try_next(&mut self) -> iqr::Result<Option<Message>> {
+        match self {
+            // Held even on an auto-acknowledge queue, since printing may fail.
+            Self::Reader(reader) => reader.hold_with(&Select::FIRST, |found| found.to_message()),
+            Self::Browser(browser) => browser.next_message(),
+        }
+    }
+}

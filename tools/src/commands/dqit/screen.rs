@@ -1,0 +1,68 @@
+//! How `DQIT` shows a message.
+
+use iqr::hub::{Hub, Message, Timestamp};
+use iqr::vms::time;
+
+use crate::commands::{elapsed, hub_time};
+use crate::escape;
+use crate::failure::{Failure, Outcome, Status};
+
+/// The time that `QIT /TIME` puts first.
+pub enum Stamp {
+    NotAsked,
+    Missing,
+    Found(Timestamp),
+}
+
+/// Bytes that are not a time stay in the body; text never is one.
+pub fn split_stamp<'a>(hub: &Hub, body: &'a [u8], asked: bool) -> (Stamp, &'a [u8]) {
+    if !asked {
+        return (Stamp::NotAsked, body);
+    }
+    let split = body.split_first_chunk().and_then(|(quadword, rest)| {
+        let sent = time::from_quadword(i64::from_le_bytes(*quadword), hub.time_offset())?;
+        Some((Stamp::Found(sent), rest))
+    });
+    split.unwrap_or((Stamp::Missing, body))
+}
+
+pub fn message(hub: &Hub, message: &Message, stamp: Stamp, body: &[u8]) -> String {
+    let properties = message.properties();
+    let queued = properties.first_written.unwrap_or(message.header.written);
+    let age = |since| time::format_delta(elapsed(since)).replace(' ', " days and ");
+    let mut fields = vec![
+        ("Source node name:", escape::field(properties.source_node)),
+        (
+            "Destination node name:",
+            escape::field(properties.destination_node),
+        ),
+        ("Message type:", properties.message_type.to_string()),
+        ("Sequence number:", message.header.sequence.to_string()),
+        ("Message length:", message.body.len().to_string()),
+        ("On Queue time:", hub_time(hub, queued)),
+        ("Total on queue time:", age(queued)),
+    ];
+    match stamp {
+        Stamp::NotAsked => {}
+        Stamp::Missing => fields.push(("Time in message:", "none".into())),
+        Stamp::Found(sent) => {
+            fields.push(("Time in message:", hub_time(hub, sent)));
+            fields.push(("Time since then:", age(sent)));
+        }
+    }
+
+    let mut screen = String::from("Header follows:\n");
+    for (label, value) in fields {
+        screen += format!("{label:23}{value}").trim_end();
+        screen += "\n";
+    }
+    screen + "------- MESSAGE FOLLOWS ---------\n" + &escape::text(body) + "\n\n"
+}
+
+pub fn assignment(name: &str, body: &[u8]) -> Outcome<String> {
+    if body.contains(&0) {
+        let cause = "a shell variable cannot hold the message's zero byte";
+        return Err(Failure::new(Status::Failed, cause));
+    }
+    Ok(format!("{name}={}\n", escape::shell_word(body)))
+}

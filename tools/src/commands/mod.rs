@@ -1,0 +1,93 @@
+//! The commands. Each has a table of qualifiers, and a function that acts on it.
+
+pub mod dmpque;
+pub mod dqit;
+pub mod iqu;
+pub mod qit;
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use clap::{Args, CommandFactory};
+use iqr::hub::{Hub, Location, Timestamp};
+use iqr::vms::{name, time};
+
+use crate::failure::{Failure, Outcome};
+use crate::syntax;
+
+/// The manual gives the sizes of hubs in these.
+const BLOCK_BYTES: u64 = 512;
+
+pub struct Command {
+    pub name: &'static str,
+    pub purpose: fn() -> String,
+    pub run: fn(&[OsString]) -> Outcome,
+}
+
+macro_rules! command {
+    ($module:ident :: $table:ident) => {
+        Command {
+            name: stringify!($module),
+            purpose: purpose::<$module::$table>,
+            run: |words| syntax::run(words, $module::run),
+        }
+    };
+}
+
+pub const COMMANDS: &[Command] = &[
+    command!(iqu::Iqu),
+    command!(qit::Qit),
+    command!(dqit::Dqit),
+    command!(dmpque::Dmpque),
+];
+
+pub fn find(name: &[u8]) -> Option<&'static Command> {
+    COMMANDS
+        .iter()
+        .find(|command| name.eq_ignore_ascii_case(command.name.as_bytes()))
+}
+
+fn purpose<T: CommandFactory>() -> String {
+    T::command().get_about().unwrap_or_default().to_string()
+}
+
+#[derive(Args)]
+struct QueueAddress {
+    /// The queue
+    #[arg(long, value_name = "QUEUE")]
+    id: String,
+    /// The hub [default: $IQRHUB]
+    #[arg(long)]
+    hub: Option<String>,
+}
+
+impl QueueAddress {
+    /// Gives the hub, and the core's name for the queue.
+    fn attach(&self) -> Outcome<(Hub, String)> {
+        let queue = name::queue(&self.id)?;
+        Ok((attach(self.hub.as_deref())?, queue))
+    }
+}
+
+fn attach(hub: Option<&str>) -> Outcome<Hub> {
+    Ok(Hub::attach(&Location::from_env()?, &hub_name(hub)?)?)
+}
+
+/// A blank name is refused, not taken for the default: it is most likely an unset variable.
+fn hub_name(given: Option<&str>) -> Outcome<String> {
+    match given {
+        None => Ok(name::default_hub()?),
+        Some(blank) if blank.trim().is_empty() => Err(Failure::usage("the hub's name is blank")),
+        Some(given) => Ok(name::hub(given)?),
+    }
+}
+
+/// `9-AUG-1995 13:32:43.74`, on the hub's clock.
+fn hub_time(hub: &Hub, moment: Timestamp) -> String {
+    time::format(time::to_quadword(moment, hub.time_offset()))
+}
+
+/// Zero if the clock has been set back.
+fn elapsed(since: Timestamp) -> Duration {
+    Duration::from_nanos(Timestamp::now().0.saturating_sub(since.0))
+}

@@ -1,0 +1,80 @@
+//! Makes bytes safe for a terminal. Nothing is lost: bash's `printf %b` gives them back.
+
+use std::fmt::Write;
+
+/// For a message: line ends and tabs stay.
+pub fn text(bytes: &[u8]) -> String {
+    let mut shown = String::with_capacity(bytes.len());
+    for piece in pieces(bytes) {
+        match piece {
+            Ok('\\') => shown.push_str("\\\\"),
+            Ok(character) => shown.push(character),
+            Err(byte) => write!(shown, "\\x{byte:02x}").expect("a String takes any text"),
+        }
+    }
+    shown
+}
+
+/// For a name or description, which must stay on its line.
+pub fn field(bytes: impl AsRef<[u8]>) -> String {
+    text(bytes.as_ref())
+        .replace('\n', "\\x0a")
+        .replace('\t', "\\x09")
+}
+
+/// For our own sentences, which may quote anything and are not read back: backslashes stay.
+pub fn prose(sentence: &str) -> String {
+    text(sentence.as_bytes()).replace("\\\\", "\\")
+}
+
+/// One word that any POSIX shell expands to `bytes`, which must not hold a zero.
+pub fn shell_word(bytes: &[u8]) -> String {
+    let mut word = String::from("'");
+    for piece in pieces(bytes) {
+        match piece {
+            Ok('\'') => word.push_str("'\\''"),
+            Ok(character) => word.push(character),
+            Err(byte) => word += &format!("'\"$(printf '\\{byte:03o}')\"'"),
+        }
+    }
+    word + "'"
+}
+
+/// The characters that may be shown, and the bytes of everything else.
+fn pieces(bytes: &[u8]) -> impl Iterator<Item = Result<char, u8>> {
+    bytes.utf8_chunks().flat_map(|chunk| {
+        let valid = chunk.valid();
+        let characters = valid.char_indices().flat_map(move |(at, character)| {
+            let harmless = is_harmless(character);
+            let hidden_bytes = if harmless { 0 } else { character.len_utf8() };
+            let hidden = valid.as_bytes()[at..at + hidden_bytes].iter().copied();
+            harmless
+                .then_some(Ok(character))
+                .into_iter()
+                .chain(hidden.map(Err))
+        });
+        characters.chain(chunk.invalid().iter().copied().map(Err))
+    })
+}
+
+fn is_harmless(character: char) -> bool {
+    let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    matches!(character, '\n' | '\t') || !(character.is_control() || reorders_text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn controls_and_broken_characters_become_hexadecimal() {
+        assert_eq!(text(b"a\x1b[2J\r\x7f\xff\\"), r"a\x1b[2J\x0d\x7f\xff\\");
+        assert_eq!(text("é\u{9b}\u{202e}".as_bytes()), r"é\xc2\x9b\xe2\x80\xae");
+    }
+
+    #[test]
+    fn only_a_message_keeps_its_lines() {
+        assert_eq!(text(b"a\tb\n"), "a\tb\n");
+        assert_eq!(field("a\tb\n"), r"a\x09b\x0a");
+    }
+}

@@ -1,0 +1,73 @@
+//! The one program: `iqr <command>`, or the command whose link it was started by.
+
+#![forbid(unsafe_code)]
+
+mod commands;
+mod escape;
+mod failure;
+mod output;
+mod syntax;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use commands::COMMANDS;
+use failure::{Failure, Outcome};
+use output::Output;
+
+fn main() -> ExitCode {
+    let mut words = env::args_os();
+    let program = words.next().unwrap_or_default();
+    let link = Path::new(&program).file_name().unwrap_or_default();
+    let mut words: Vec<OsString> = words.collect();
+
+    let command = commands::find(link.as_bytes()).or_else(|| take_verb(&mut words));
+    let (name, outcome) = match command {
+        Some(command) => (command.name, (command.run)(&words)),
+        None => ("iqr", without_command(&words)),
+    };
+    outcome.map_or_else(|failure| failure.report(name), |()| ExitCode::SUCCESS)
+}
+
+/// Takes the command's name from the front of `words`, leaving any qualifiers stuck to it.
+fn take_verb(words: &mut Vec<OsString>) -> Option<&'static commands::Command> {
+    if words.len() == 2 && words[0] == "help" {
+        *words = vec![words[1].clone(), "--help".into()];
+    }
+    let first = words.first()?.as_bytes();
+    let verb = first.split(|&byte| byte == b'/').next()?;
+    let command = commands::find(verb)?;
+    match &first[verb.len()..] {
+        [] => drop(words.remove(0)),
+        qualifiers => words[0] = OsStr::from_bytes(qualifiers).into(),
+    }
+    Some(command)
+}
+
+fn without_command(words: &[OsString]) -> Outcome {
+    let Some(word) = words.first() else {
+        return Err(Failure::usage(format!("no command\n{}", overview())));
+    };
+    let text = match &*word.to_string_lossy().to_ascii_lowercase() {
+        "help" | "--help" | "-h" | "/help" => overview(),
+        "--version" | "-v" | "/version" => format!("iqr {}", env!("CARGO_PKG_VERSION")),
+        _ => {
+            let word = word.display();
+            return Err(Failure::usage(format!(
+                "unknown command '{word}'; see iqr --help"
+            )));
+        }
+    };
+    Output::standard()?.print(&(text + "\n"))
+}
+
+fn overview() -> String {
+    let mut text = String::from("Usage: iqr <command> [qualifiers] [parameter]\n\nCommands:\n");
+    for command in COMMANDS {
+        text += &format!("  {:8}{}\n", command.name, (command.purpose)());
+    }
+    text + "\nEach is also installed under its own name. For its qualifiers: iqr <command> --help"
+}

@@ -1,0 +1,131 @@
+//! A private installation, and a shell to type at.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use iqr::hub::{Hub, Location};
+use tempfile::TempDir;
+
+pub struct Site(TempDir);
+
+impl Site {
+    pub fn empty() -> Self {
+        let site = Self(TempDir::new().unwrap());
+        for folder in ["bin", "hubs", "regions"] {
+            fs::create_dir(site.path(folder)).unwrap();
+        }
+        for link in ["iqr", "iqu", "qit", "dqit", "dmpque"] {
+            symlink(env!("CARGO_BIN_EXE_iqr"), site.path("bin").join(link)).unwrap();
+        }
+        site
+    }
+
+    /// With the default hub, `PLANT`, and in it the queue `Q`.
+    pub fn with_queue(qualifiers: &str) -> Self {
+        let site = Self::empty();
+        site.ok(&format!("iqu /create; iqu /add=q {qualifiers}"));
+        site
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn location(&self) -> Location {
+        Location {
+            containers: self.path("hubs"),
+            regions: self.path("regions"),
+        }
+    }
+
+    pub fn hub(&self) -> Hub {
+        Hub::attach(&self.location(), "PLANT").unwrap()
+    }
+
+    /// The bodies on a queue, which stay there.
+    pub fn bodies(&self, queue: &str) -> Vec<Vec<u8>> {
+        let mut browser = self.hub().browser(queue).unwrap();
+        std::iter::from_fn(|| Some(browser.next_message().unwrap()?.body)).collect()
+    }
+
+    pub fn shell(&self, script: &str) -> Command {
+        let path = format!(
+            "{}:{}",
+            self.path("bin").display(),
+            env::var("PATH").unwrap()
+        );
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-ec", script])
+            .current_dir(self.0.path())
+            .stdin(Stdio::null())
+            .env_clear()
+            .env("PATH", path)
+            .env("TZ", "UTC")
+            .env("IQRHUB", "plant")
+            .env("IQR_QQQQ", self.path("hubs"))
+            .env("IQR_REGION_DIR", self.path("regions"));
+        shell
+    }
+
+    /// Runs a script that must end with `status`; gives its output and its error output.
+    #[track_caller]
+    pub fn run(&self, status: i32, script: &str) -> (String, String) {
+        let output = self.shell(script).output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{script}\n{out}{err}");
+        (out, err)
+    }
+
+    #[track_caller]
+    pub fn ok(&self, script: &str) -> String {
+        self.run(0, script).0
+    }
+
+    /// The script must end with `status` and an error that holds `complaint`.
+    #[track_caller]
+    pub fn refuses(&self, status: i32, script: &str, complaint: &str) {
+        assert_shows(&self.run(status, script).1, &[complaint]);
+    }
+
+    /// Starts one command, with its output going to a pipe.
+    pub fn start(&self, command: &str) -> Running {
+        let mut shell = self.shell(&format!("exec {command}"));
+        Running(shell.stdout(Stdio::piped()).spawn().unwrap())
+    }
+}
+
+/// Killed with SIGKILL when dropped.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// `text` must hold the `parts` in this order. Runs of white space count as one blank.
+#[track_caller]
+pub fn assert_shows(text: &str, parts: &[&str]) {
+    let squeezed = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut rest = squeezed.as_str();
+    for part in parts {
+        match rest.split_once(part) {
+            Some((_, after)) => rest = after,
+            None => panic!("{part:?} is missing or out of order in:\n{text}"),
+        }
+    }
+}
+
+#[track_caller]
+pub fn wait_until(mut happened: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !happened() {
+        assert!(Instant::now() < deadline, "it never happened");
+        thread::sleep(Duration::from_millis(5));
+    }
+}
