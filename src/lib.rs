@@ -3,6 +3,7 @@
 //! [`hub`] is the one safe API. The C calls and the utilities only translate to it.
 
 mod error;
+mod ffi;
 pub mod hub;
 mod message;
 pub mod vms;

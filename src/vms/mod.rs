@@ -5,3 +5,8 @@ pub mod name;
 pub mod queue_type;
 pub mod records;
 pub mod time;
+
+pub(crate) mod descriptor;
+pub(crate) mod events;
+pub(crate) mod failure;
+pub(crate) mod process;

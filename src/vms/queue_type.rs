@@ -10,7 +10,6 @@ use crate::hub::{
 
 pub const DEFAULT_MESSAGE_BYTES: u64 = 8192;
 pub const HEADER_BYTES: usize = HDR_K_SIZ as usize;
-const _: () = assert!(size_of::<HDRDEF>() == HEADER_BYTES);
 const PINNED_TYPE: u16 = 1;
 
 /// A queue with no flags: one reader, bodies to 8192 bytes, any number of messages.
@@ -86,6 +85,18 @@ impl HDRDEF {
             hdr_w_len: header.body_bytes.try_into().unwrap_or(u16::MAX),
             hdr_w_qseq: (header.sequence % u64::from(HDR_K_MAXSEQ + 1)) as u16,
         }
+    }
+
+    #[inline]
+    pub fn to_bytes(self) -> [u8; HEADER_BYTES] {
+        // SAFETY: the record is packed integers, so it has no padding.
+        unsafe { std::mem::transmute(self) }
+    }
+
+    #[inline]
+    pub fn from_bytes(bytes: [u8; HEADER_BYTES]) -> Self {
+        // SAFETY: the record is packed integers, so any bytes are valid.
+        unsafe { std::mem::transmute(bytes) }
     }
 
     /// What a routed message keeps: its nodes, its type, and its first time if that is a time.

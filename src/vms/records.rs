@@ -31,6 +31,9 @@ pub const HDR_K_MAXSEQ: u32 = 9999;
 /// An event flag number that stands for no flag.
 pub const EFN_C_ENF: u32 = 128;
 
+/// A byte of text.
+pub type Character = u8;
+
 /// A hub block, filled by iqr_attach_h.
 #[repr(C)]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -44,9 +47,9 @@ pub struct HBKDEF {
 #[derive(Debug, Clone, Copy)]
 pub struct HDRDEF {
     /// Source node; blank if local.
-    pub hdr_c_snm: [u8; 6],
+    pub hdr_c_snm: [Character; 6],
     /// Destination node; blank if local.
-    pub hdr_c_dnm: [u8; 6],
+    pub hdr_c_dnm: [Character; 6],
     /// Hub time of the read.
     pub hdr_q_offqt: [u32; 2],
     /// Message type; type 1 is never dropped to make room.
@@ -83,11 +86,11 @@ pub struct MQDQDEF {
     /// Messages that expired, made room for others or found no reader.
     pub L_lost: i32,
     /// The queue's name, filled with blanks.
-    pub msg_name: [u8; 16],
+    pub msg_name: [Character; 16],
     /// The primary reader's process name; blank if there is none.
-    pub T_cpname: [u8; 16],
+    pub T_cpname: [Character; 16],
     /// The secondary reader's process name.
-    pub T_scpname: [u8; 16],
+    pub T_scpname: [Character; 16],
 }
 
 /// What iqr_message_info fills.

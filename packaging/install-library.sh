@@ -1,0 +1,66 @@
+#!/bin/sh
+# Installs the libraries, the headers and the Fortran files.
+# Usage, from the top of the checkout: install-library.sh RELEASE_DIR PREFIX [DESTDIR]
+set -eu
+
+built=$1
+prefix=$2
+case $prefix in /*) ;; *) prefix=$PWD/$prefix ;; esac
+lib=${3:-}$prefix/lib
+include=${3:-}$prefix/include/iqr
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+umask 022
+
+# One object whose only global symbols are the calls. They are weak, so that a program may
+# define one of those names itself.
+install_archive() {
+    nm --dynamic --defined-only --format=just-symbols "$built/libiqr.so" >"$scratch/calls"
+    sed 's/^/--undefined=/' "$scratch/calls" >"$scratch/roots"
+    ld --relocatable --gc-sections --force-group-allocation "@$scratch/roots" \
+        -o "$scratch/iqr.o" "$built/libiqr.a"
+    objcopy --strip-debug --remove-section=.llvmbc --remove-section=.llvmcmd \
+        --keep-global-symbols="$scratch/calls" "$scratch/iqr.o"
+    objcopy --weaken-symbols="$scratch/calls" "$scratch/iqr.o"
+    ar rcsD "$scratch/libiqr.a" "$scratch/iqr.o"
+    install -m 644 "$scratch/libiqr.a" "$lib"
+}
+
+# An INCLUDE line names a file, so each VMS spelling is a link, in both cases.
+link_include() {
+    ln -sf "$1" "$include/$2"
+    ln -sf "$1" "$include/$(printf %s "$2" | tr '[:upper:]' '[:lower:]')"
+}
+
+install_vms_names() {
+    for module in iqr iqrdef hbkdef hdrdef hmbdef mqddef; do
+        name=$(printf %s "$module" | tr '[:lower:]' '[:upper:]')
+        link_include "$module.inc" "IQR\$LIB:HUB_FOR($name)"
+        [ -e "include/$module.h" ] || ln -sf iqrdef.h "$include/$module.h"
+    done
+    link_include hdrdef.inc 'QUEUE.TLB(HDRDEF)'
+    link_include ssdef.inc "(\$SSDEF)"
+    link_include libdef.inc "(\$LIBDEF)"
+    for name in hub iqrss; do
+        ln -sf libiqr.so.1 "$lib/lib$name.so"
+        ln -sf libiqr.a "$lib/lib$name.a"
+    done
+}
+
+install -d "$lib/pkgconfig" "$include"
+install -m 755 "$built/libiqr.so" "$lib/libiqr.so.1"
+ln -sf libiqr.so.1 "$lib/libiqr.so"
+install_archive
+install -m 644 include/* "$include"
+install_vms_names
+
+# A module file suits one compiler only, so its source is installed too.
+if command -v gfortran >/dev/null; then
+    gfortran -fsyntax-only -J "$include" include/iqr.f90
+fi
+
+version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
+{
+    printf 'prefix=%s\n' "$prefix" | sed 's/ /\\ /g'
+    sed "s/@VERSION@/$version/" packaging/iqr.pc.in
+} >"$lib/pkgconfig/iqr.pc"

@@ -1,0 +1,27 @@
+# Builds and installs IQR. Run from the top of the checkout; the Makefile includes this file.
+
+PREFIX ?= /usr/local
+DESTDIR ?=
+CARGO ?= cargo
+RELEASE_DIR = $(or $(CARGO_TARGET_DIR),target)/release
+UTILITY_LINKS = iqu qit dqit dmpque
+
+.PHONY: build build-library install install-library includes
+
+build:
+	$(CARGO) build --release --package iqr --package iqr-tools
+
+build-library:
+	$(CARGO) build --release --package iqr
+
+install: build
+	packaging/install-library.sh '$(RELEASE_DIR)' '$(PREFIX)' '$(DESTDIR)'
+	install -D -m 755 '$(RELEASE_DIR)/iqr' '$(DESTDIR)$(PREFIX)/bin/iqr'
+	for link in $(UTILITY_LINKS); do ln -sf iqr '$(DESTDIR)$(PREFIX)/bin/'$$link || exit; done
+
+install-library: build-library
+	packaging/install-library.sh '$(RELEASE_DIR)' '$(PREFIX)' '$(DESTDIR)'
+
+# Refreshes the committed copies of what build.rs generates.
+includes:
+	IQR_REFRESH_GENERATED=1 $(CARGO) test --package iqr --lib committed_copies

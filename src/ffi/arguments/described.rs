@@ -1,0 +1,148 @@
+//! Arguments from Fortran through our interfaces. Strings and numbers arrive as the
+//! `CFI_cdesc_t` of gfortran's `ISO_Fortran_binding.h`, which tells their type and size.
+//!
+//! # Safety
+//! An argument must be null, or such a description.
+
+use std::slice;
+
+use super::{Raw, plain};
+use crate::vms::descriptor::{Descriptor, Span};
+use crate::vms::failure::{Outcome, fail};
+
+const INTEGER: u8 = 1;
+const LOGICAL: u8 = 2;
+const CHARACTER: u8 = 5;
+const RECORD: u8 = 6;
+
+/// Followed by `rank` dimensions.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Description {
+    address: Raw,
+    element_bytes: usize,
+    version: i32,
+    rank: i8,
+    attribute: i8,
+    /// The low byte is the intrinsic type.
+    type_and_kind: i16,
+}
+
+#[repr(C)]
+struct Dimension {
+    lower_bound: isize,
+    /// -1 for the `*` of an assumed size.
+    extent: isize,
+    stride_bytes: isize,
+}
+
+struct Variable {
+    address: Raw,
+    type_code: u8,
+    /// Unknown if the array has gaps or an assumed size.
+    bytes: Option<usize>,
+}
+
+impl Variable {
+    #[inline]
+    unsafe fn new(raw: Raw) -> Outcome<Self> {
+        let start = plain::present(raw)?.cast::<Description>();
+        // SAFETY: see the module.
+        let (description, dimensions) = unsafe {
+            let dimensions = start.add(1).cast::<Dimension>();
+            (
+                *start,
+                slice::from_raw_parts(dimensions, (*start).rank as usize),
+            )
+        };
+        let bytes = dimensions
+            .iter()
+            .try_fold(description.element_bytes, |bytes, dimension| {
+                let extent = usize::try_from(dimension.extent).ok()?;
+                let adjoins = extent <= 1 || bytes == 0 || dimension.stride_bytes == bytes as isize;
+                bytes.checked_mul(extent).filter(|_| adjoins)
+            });
+        Ok(Self {
+            address: description.address,
+            type_code: description.type_and_kind as u8,
+            bytes,
+        })
+    }
+
+    #[inline]
+    fn span(&self) -> Outcome<Span> {
+        match self.bytes {
+            // SAFETY: the compiler described these bytes.
+            Some(bytes) => unsafe { Span::new(self.address as usize, bytes) },
+            None => fail!(INVDESC, "the array has gaps, or its size is not known"),
+        }
+    }
+
+    #[inline]
+    fn integer(&self) -> Outcome<i64> {
+        if matches!(self.type_code, INTEGER | LOGICAL) {
+            match *self.span()?.bytes() {
+                [a] => return Ok(i8::from_ne_bytes([a]).into()),
+                [a, b] => return Ok(i16::from_ne_bytes([a, b]).into()),
+                [a, b, c, d] => return Ok(i32::from_ne_bytes([a, b, c, d]).into()),
+                [a, b, c, d, e, f, g, h] => {
+                    return Ok(i64::from_ne_bytes([a, b, c, d, e, f, g, h]));
+                }
+                _ => {}
+            }
+        }
+        fail!(
+            INVARG,
+            "an argument that must be an integer is something else"
+        )
+    }
+}
+
+/// A `CHARACTER` variable. Anything else is a descriptor that the program built, as on VMS.
+#[inline]
+pub unsafe fn bytes(raw: Raw) -> Outcome<Span> {
+    // SAFETY: see the module.
+    let variable = unsafe { Variable::new(raw) }?;
+    if variable.type_code == CHARACTER {
+        return variable.span();
+    }
+    // SAFETY: `docs/fortran.md` asks for a descriptor.
+    let descriptor = unsafe { Descriptor::new(plain::present(variable.address)?.cast()) };
+    match (variable.type_code, variable.bytes) {
+        (INTEGER | RECORD, Some(8)) => descriptor.short_span(),
+        // An integer may be the first element of an array that holds the descriptor.
+        (INTEGER, _) | (RECORD, Some(16 | 24)) => descriptor.span(),
+        _ => fail!(
+            INVDESC,
+            "a name or buffer is neither CHARACTER nor a descriptor: use IQR_DESCR"
+        ),
+    }
+}
+
+pub unsafe fn piece(raw: Raw) -> Outcome<Span> {
+    // SAFETY: see the module; `docs/fortran.md` asks for a descriptor or the bytes themselves.
+    unsafe {
+        match Variable::new(raw)? {
+            variable if variable.type_code == CHARACTER => variable.span(),
+            variable => plain::piece(variable.address),
+        }
+    }
+}
+
+pub unsafe fn variable(raw: Raw) -> Outcome<Span> {
+    // SAFETY: see the module.
+    unsafe { Variable::new(raw) }?.span()
+}
+
+/// An integer of any kind.
+#[inline]
+pub unsafe fn number(raw: Raw) -> Outcome<i32> {
+    // SAFETY: see the module.
+    Ok(unsafe { Variable::new(raw) }?.integer()? as i32)
+}
+
+#[inline]
+pub unsafe fn queue_index(raw: Raw) -> Outcome<u32> {
+    // SAFETY: see the module.
+    Ok(unsafe { number(raw) }? as u32)
+}

@@ -1,0 +1,59 @@
+//! Turns raw arguments into safe values. They are good until the call returns.
+
+pub mod described;
+pub mod plain;
+
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+use crate::vms::descriptor::{LongDescriptor, Span};
+use crate::vms::failure::{Outcome, fail};
+
+/// An argument as it arrives: a whole register or stack slot, whatever it holds.
+pub type Raw = *mut c_void;
+
+/// A variable of the caller's. It may sit at any address in a packed record.
+pub struct Place<T>(NonNull<T>);
+
+impl<T: Copy> Place<T> {
+    /// # Safety
+    /// `raw` must be null or lead to a `T`, for which any bytes must be valid.
+    #[inline]
+    pub unsafe fn new(raw: Raw, name: &str) -> Outcome<Self> {
+        match NonNull::new(raw.cast()) {
+            Some(address) => Ok(Self(address)),
+            None => fail!(NULLARG, "argument {name} is a null pointer"),
+        }
+    }
+
+    pub fn address(&self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    #[inline]
+    pub fn get(&self) -> T {
+        // SAFETY: promised to `new`.
+        unsafe { self.0.read_unaligned() }
+    }
+
+    #[inline]
+    pub fn set(&self, value: T) {
+        // SAFETY: promised to `new`.
+        unsafe { self.0.write_unaligned(value) }
+    }
+}
+
+/// A number that must not be negative.
+pub fn count(number: i32, name: &str) -> Outcome<u32> {
+    match number.try_into() {
+        Ok(count) => Ok(count),
+        Err(_) => fail!(
+            INVARG,
+            "argument {name} is {number}, and must not be negative"
+        ),
+    }
+}
+
+pub fn describe(variable: Span) -> Outcome<LongDescriptor> {
+    Ok(LongDescriptor::new(&variable))
+}

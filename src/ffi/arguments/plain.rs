@@ -1,0 +1,52 @@
+//! Arguments from C, and from Fortran that has no interface.
+//!
+//! # Safety
+//! An argument must be null, or what `docs/calls.md` says it is.
+
+use super::Raw;
+use crate::vms::descriptor::{Descriptor, Span, is_plausible};
+use crate::vms::failure::{Outcome, fail};
+
+#[inline]
+pub(super) fn present(raw: Raw) -> Outcome<Raw> {
+    if raw.is_null() {
+        fail!(NULLARG, "a name or buffer is a null pointer");
+    }
+    Ok(raw)
+}
+
+#[inline]
+pub unsafe fn bytes(raw: Raw) -> Outcome<Span> {
+    // SAFETY: see the module.
+    unsafe { Descriptor::new(present(raw)?.cast()) }.span()
+}
+
+pub unsafe fn piece(raw: Raw) -> Outcome<Span> {
+    // SAFETY: see the module.
+    unsafe { Descriptor::new(present(raw)?.cast()) }.span_or_bare()
+}
+
+/// A `CHARACTER` variable, and the length that the compiler added to the arguments.
+#[inline]
+pub unsafe fn character(raw: Raw, length: Raw) -> Outcome<Span> {
+    // SAFETY: see the module.
+    unsafe { Span::new(present(raw)? as usize, length as usize) }
+}
+
+/// The top half is junk when the program's `long` was filled as a longword.
+#[inline]
+pub fn number(raw: Raw) -> Outcome<i32> {
+    Ok(raw as usize as i32)
+}
+
+/// An index is odd, and the address of one is even. What can be neither is passed on as an
+/// index, to be refused.
+#[inline]
+pub unsafe fn queue_index(raw: Raw) -> Outcome<u32> {
+    let word = raw as usize;
+    if word & 1 == 1 || !is_plausible(word) {
+        return Ok(word as u32);
+    }
+    // SAFETY: see the module.
+    Ok(unsafe { raw.cast::<u32>().read_unaligned() })
+}

@@ -1,0 +1,51 @@
+//! Keeps a panic inside the library, and silent.
+
+use std::any::Any;
+use std::ffi::{CStr, c_char};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use super::Status;
+use crate::vms::condition::Condition;
+use crate::vms::descriptor::LongDescriptor;
+use crate::vms::failure::{Failure, Outcome};
+
+#[inline]
+fn catch<T>(call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    // The hook belongs to the library's own copy of the Rust runtime, not to the program.
+    static SILENCE: Once = Once::new();
+    SILENCE.call_once(|| panic::set_hook(Box::new(|_| {})));
+    panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| Err(fault(&*payload)))
+}
+
+#[cold]
+fn fault(payload: &(dyn Any + Send)) -> Failure {
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    let reason = formatted.or(payload.downcast_ref::<&str>().copied());
+    Failure::new(
+        Condition::INTERNALFAULT,
+        reason.unwrap_or("no reason is known"),
+    )
+}
+
+#[inline]
+pub fn condition(call: impl FnOnce() -> Status) -> Condition {
+    catch(call).unwrap_or_else(|Failure(condition)| condition)
+}
+
+/// VMS's own routines have one answer to any bad address.
+pub fn service(call: impl FnOnce() -> Status) -> Condition {
+    match condition(call) {
+        Condition::NULLARG | Condition::INVDESC => Condition::ACCVIO,
+        other => other,
+    }
+}
+
+pub fn text(call: impl FnOnce() -> Outcome<*const c_char>) -> *const c_char {
+    const NOTHING: &CStr = c"";
+    catch(call).unwrap_or(NOTHING.as_ptr())
+}
+
+pub fn descriptor(call: impl FnOnce() -> Outcome<LongDescriptor>) -> LongDescriptor {
+    catch(call).unwrap_or(LongDescriptor::INVALID)
+}

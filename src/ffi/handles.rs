@@ -1,0 +1,321 @@
+//! What hub blocks and queue indexes stand for.
+//!
+//! A hub block holds the process's random mark and a serial number. A queue index holds a set
+//! low bit, a slot and that slot's generation. A call on a connection locks only its own slot.
+
+use std::collections::{HashMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
+
+use super::arguments::Place;
+use super::reading::Reading;
+use super::writing::Writing;
+use crate::hub::Hub;
+use crate::vms::descriptor::Span;
+use crate::vms::failure::{Outcome, fail};
+use crate::vms::name;
+use crate::vms::process::{PerProcess, lock};
+use crate::vms::records::HBKDEF;
+
+const SLOT_BITS: u32 = 16;
+/// Leaves the sign bit clear, and no index below 65,536.
+const GENERATIONS: u32 = (1 << (30 - SLOT_BITS)) - 1;
+const SLOTS: usize = 1 << SLOT_BITS;
+const SLOTS_PER_GROUP: usize = 64;
+
+static HANDLES: PerProcess<Handles> = PerProcess::new(Handles::new);
+
+struct Handles {
+    mark: u32,
+    parent: Option<&'static Handles>,
+    /// Groups are made as needed and never move, so that finding a slot takes no lock.
+    groups: Box<[OnceLock<Box<[Slot]>>]>,
+    registry: Mutex<Registry>,
+}
+
+/// On cache lines of its own, since each may serve a different thread.
+#[derive(Default)]
+#[repr(align(128))]
+struct Slot(RwLock<Option<Connection>>);
+
+#[derive(Default)]
+struct Registry {
+    attachments: HashMap<HBKDEF, Attachment>,
+    last_serial: u32,
+    slots_used: usize,
+    /// Indexes of ended connections. The oldest is reused, so a stale one is long refused.
+    retired: VecDeque<u32>,
+}
+
+struct Attachment {
+    hub: Hub,
+    /// Where the program keeps the hub block.
+    address: usize,
+    indexes: Vec<u32>,
+}
+
+pub struct Connection {
+    index: u32,
+    block: HBKDEF,
+    pub hub: Hub,
+    pub queue: String,
+    pub end: End,
+}
+
+pub enum End {
+    /// The mutex only makes the connection shareable: reads hold the slot exclusively.
+    Reader(Mutex<Reading>),
+    Writer(Writing),
+}
+
+fn slot_number(index: u32) -> usize {
+    (index >> 1) as usize % SLOTS
+}
+
+fn make_index(slot: usize, generation: u32) -> u32 {
+    ((generation % GENERATIONS + 1) << SLOT_BITS | slot as u32) << 1 | 1
+}
+
+impl Slot {
+    fn exclusive(&self) -> RwLockWriteGuard<'_, Option<Connection>> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Handles {
+    fn new(parent: Option<&'static Self>) -> Self {
+        Self {
+            mark: RandomState::new().hash_one(std::process::id()) as u32 | 1,
+            parent,
+            groups: (0..SLOTS / SLOTS_PER_GROUP)
+                .map(|_| OnceLock::new())
+                .collect(),
+            registry: Mutex::default(),
+        }
+    }
+
+    #[inline]
+    fn slot(&self, index: u32) -> Option<&Slot> {
+        let number = slot_number(index);
+        self.groups[number / SLOTS_PER_GROUP]
+            .get()?
+            .get(number % SLOTS_PER_GROUP)
+    }
+
+    fn attachment<'a>(
+        &self,
+        registry: &'a mut Registry,
+        block: HBKDEF,
+    ) -> Outcome<&'a mut Attachment> {
+        let mut ancestors = std::iter::successors(self.parent, |handles| handles.parent);
+        match registry.attachments.get_mut(&block) {
+            Some(attachment) => Ok(attachment),
+            None if ancestors.any(|handles| handles.mark == block.hbk_l_handle[0]) => {
+                fail!(
+                    FORKED,
+                    "the hub block was attached before a fork: attach it again"
+                )
+            }
+            None => fail!(INVALIDPEX, "the hub block is not attached in this process"),
+        }
+    }
+
+    fn unused_index(&self, registry: &mut Registry) -> Outcome<u32> {
+        if let Some(old) = registry.retired.pop_front() {
+            return Ok(make_index(slot_number(old), old >> (SLOT_BITS + 1)));
+        }
+        let slot = registry.slots_used;
+        let Some(group) = self.groups.get(slot / SLOTS_PER_GROUP) else {
+            fail!(MAXMSGQUEUES, "this process has {SLOTS} connections");
+        };
+        group.get_or_init(|| (0..SLOTS_PER_GROUP).map(|_| Slot::default()).collect());
+        registry.slots_used += 1;
+        // Starting from the mark makes another process's index unlikely to fit.
+        Ok(make_index(slot, self.mark))
+    }
+
+    /// Tells whether this thread was the one to end it.
+    fn end_connection(&self, index: u32) -> bool {
+        let slot = self.slot(index);
+        let Some(connection) = slot.and_then(|slot| slot.exclusive().take_if(|c| c.index == index))
+        else {
+            return false;
+        };
+        let mut registry = lock(&self.registry);
+        if let Some(attachment) = registry.attachments.get_mut(&connection.block) {
+            attachment.indexes.retain(|&other| other != index);
+        }
+        registry.retired.push_back(index);
+        true
+    }
+}
+
+/// Whether this very block is attached. Reads it only then, as a new block may be uninitialised.
+pub fn is_attached(block: &Place<HBKDEF>) -> bool {
+    let registry = lock(&HANDLES.get().registry);
+    let mut here = registry
+        .attachments
+        .iter()
+        .filter(|(_, a)| a.address == block.address());
+    here.any(|(&contents, _)| contents == block.get())
+}
+
+pub fn attach(block: &Place<HBKDEF>, hub: Hub) {
+    let handles = HANDLES.get();
+    let mut registry = lock(&handles.registry);
+    registry.last_serial = registry.last_serial.wrapping_add(1);
+    let contents = HBKDEF {
+        hbk_l_handle: [handles.mark, registry.last_serial],
+    };
+    registry.attachments.insert(
+        contents,
+        Attachment {
+            hub,
+            address: block.address(),
+            indexes: Vec::new(),
+        },
+    );
+    block.set(contents);
+}
+
+pub fn detach(block: HBKDEF) -> Outcome<()> {
+    let handles = HANDLES.get();
+    let mut registry = lock(&handles.registry);
+    let indexes = std::mem::take(&mut handles.attachment(&mut registry, block)?.indexes);
+    let attachment = registry.attachments.remove(&block);
+    drop(registry);
+    for index in indexes {
+        handles.end_connection(index);
+    }
+    drop(attachment);
+    Ok(())
+}
+
+pub fn hub(block: HBKDEF) -> Outcome<Hub> {
+    let handles = HANDLES.get();
+    Ok(handles
+        .attachment(&mut lock(&handles.registry), block)?
+        .hub
+        .clone())
+}
+
+/// Gives the new connection's index.
+pub fn connect(
+    block: HBKDEF,
+    queue: &Span,
+    open: impl FnOnce(&Hub, &str) -> Outcome<End>,
+) -> Outcome<u32> {
+    let (hub, queue) = (hub(block)?, name::queue(queue.bytes())?);
+    let end = open(&hub, &queue)?;
+    let handles = HANDLES.get();
+    let mut registry = lock(&handles.registry);
+    // Another thread may have detached the block meanwhile.
+    handles.attachment(&mut registry, block)?;
+    let index = handles.unused_index(&mut registry)?;
+    handles
+        .attachment(&mut registry, block)?
+        .indexes
+        .push(index);
+    let slot = handles.slot(index).expect("an unused index has a slot");
+    *slot.exclusive() = Some(Connection {
+        index,
+        block,
+        hub,
+        queue,
+        end,
+    });
+    Ok(index)
+}
+
+/// The arguments that name a connection.
+#[derive(Clone, Copy)]
+pub struct Named<'a> {
+    pub block: HBKDEF,
+    pub queue: Option<&'a Span>,
+    pub index: u32,
+}
+
+impl<'a> Named<'a> {
+    #[inline]
+    pub fn new(block: HBKDEF, queue: &'a Span, index: u32) -> Self {
+        Self {
+            block,
+            queue: Some(queue),
+            index,
+        }
+    }
+
+    #[inline]
+    fn fits(self, connection: &Connection) -> bool {
+        connection.index == self.index
+            && connection.block == self.block
+            && self
+                .queue
+                .is_none_or(|queue| name::matches(queue.bytes(), &connection.queue))
+    }
+
+    /// Other threads may use the connection meanwhile, so that their writes share a sync.
+    #[inline]
+    pub fn shared<T>(self, work: impl FnOnce(&Connection) -> Outcome<T>) -> Outcome<T> {
+        if let Some(slot) = HANDLES.get().slot(self.index)
+            && let Some(connection) = &*slot.0.read().unwrap_or_else(PoisonError::into_inner)
+            && self.fits(connection)
+        {
+            return work(connection);
+        }
+        self.refuse()
+    }
+
+    #[inline]
+    pub fn exclusive<T>(self, work: impl FnOnce(&mut Connection) -> Outcome<T>) -> Outcome<T> {
+        if let Some(slot) = HANDLES.get().slot(self.index)
+            && let Some(connection) = &mut *slot.exclusive()
+            && self.fits(connection)
+        {
+            return work(connection);
+        }
+        self.refuse()
+    }
+
+    pub fn disconnect(self) -> Outcome<()> {
+        self.shared(|_| Ok(()))?;
+        if HANDLES.get().end_connection(self.index) {
+            Ok(())
+        } else {
+            self.refuse()
+        }
+    }
+
+    /// Finds which argument is wrong.
+    #[cold]
+    fn refuse<T>(self) -> Outcome<T> {
+        hub(self.block)?;
+        let given = self
+            .queue
+            .map(|queue| name::queue(queue.bytes()))
+            .transpose()?;
+        let index = self.index;
+        let slot = HANDLES.get().slot(index).map(Slot::exclusive);
+        match (
+            slot.as_ref()
+                .and_then(|slot| slot.as_ref())
+                .filter(|c| c.index == index),
+            given,
+        ) {
+            (Some(connection), _) if connection.block != self.block => {
+                fail!(WRONGHUB, "queue index {index} came from another hub block")
+            }
+            (Some(connection), Some(given)) => {
+                fail!(
+                    WRONGQUEUE,
+                    "queue index {index} is for {}, not {given}",
+                    connection.queue
+                )
+            }
+            _ => fail!(
+                INVQIDX,
+                "{index} is not the index of a connection of this process"
+            ),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The C ABI. `build/calls.rs` lists the calls, and `docs/calls.md` describes them.
+//!
+//! A generated export catches panics, turns its raw arguments into the safe values of
+//! [`arguments`], and calls one function here, which translates to [`crate::hub`].
+
+mod arguments;
+mod guard;
+mod handles;
+mod hubs;
+mod queues;
+mod reading;
+mod services;
+mod texts;
+mod writing;
+
+// Every argument is decoded in an `unsafe` block, though a plain number needs none.
+#[allow(unused_unsafe, clippy::redundant_closure)]
+mod exports {
+    use std::ffi::c_char;
+
+    use super::arguments::{Place, Raw, described, plain};
+    use super::guard;
+    use crate::vms::condition::Condition;
+    use crate::vms::descriptor::LongDescriptor;
+    use crate::vms::events::ast::Routine;
+    use crate::vms::records::{HBKDEF, HDRDEF, MQDDEF};
+
+    include!(concat!(env!("OUT_DIR"), "/exports.rs"));
+}
+
+type Status = crate::vms::failure::Outcome<crate::vms::condition::Condition>;
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::{env, fs};
+
+    #[test]
+    fn committed_copies_of_generated_files_are_current() {
+        let generated = Path::new(env!("OUT_DIR")).join("committed");
+        for folder in ["include", "docs"] {
+            for entry in fs::read_dir(generated.join(folder)).unwrap() {
+                let entry = entry.unwrap();
+                let copy = Path::new(env!("CARGO_MANIFEST_DIR"))
+                    .join(folder)
+                    .join(entry.file_name());
+                let fresh = fs::read(entry.path()).unwrap();
+                if env::var_os("IQR_REFRESH_GENERATED").is_some() {
+                    fs::write(&copy, &fresh).unwrap();
+                }
+                let current = fs::read(&copy).is_ok_and(|committed| committed == fresh);
+                assert!(current, "{} is stale: run `make includes`", copy.display());
+            }
+        }
+    }
+}

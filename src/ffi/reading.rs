@@ -1,0 +1,303 @@
+//! The calls that read. A connection holds at most one message, and reads it until it lets go.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::Status;
+use super::arguments::{Place, count};
+use super::handles::{self, End, Named};
+use crate::hub::{Delivery, Header, Reader, Select};
+use crate::vms::condition::Condition;
+use crate::vms::descriptor::Span;
+use crate::vms::events::ast::{self, Ast, Routine};
+use crate::vms::events::flags::Flag;
+use crate::vms::events::{self, Subscription};
+use crate::vms::failure::{Outcome, fail};
+use crate::vms::queue_type::HEADER_BYTES;
+use crate::vms::records::{EFN_C_ENF, HBKDEF, HDRDEF};
+use crate::{Error, ErrorKind};
+
+const SEGMENT_UNIT: usize = 512;
+
+pub struct Reading {
+    pub reader: Reader,
+    subscription: Subscription,
+    /// Where the held message's next segment starts.
+    segment_offset: usize,
+    last_seen: Option<Header>,
+}
+
+/// What to do with the first message, if none is held.
+#[derive(Clone, Copy)]
+enum Access {
+    Read,
+    /// Hold it even on a queue that acknowledges by itself.
+    Hold,
+    Peek,
+}
+
+impl Reading {
+    /// Shows the held message, or else the first.
+    #[inline]
+    fn visit<T>(
+        &mut self,
+        access: Access,
+        visit: impl FnOnce(&Delivery<'_>) -> crate::Result<T>,
+    ) -> Outcome<Option<T>> {
+        let visit = |delivery: &Delivery<'_>| {
+            self.last_seen = Some(*delivery.header());
+            visit(delivery)
+        };
+        let shown = match (self.reader.oldest_held(), access) {
+            (Some(sequence), _) => Some(self.reader.held_with(sequence, visit)?),
+            (None, Access::Read) => self.reader.read_with(&Select::FIRST, visit)?,
+            (None, Access::Hold) => self.reader.hold_with(&Select::FIRST, visit)?,
+            (None, Access::Peek) => self.reader.peek_with(&Select::FIRST, visit)?,
+        };
+        if shown.is_none() {
+            self.subscription.found_empty();
+        }
+        Ok(shown)
+    }
+
+    /// The program has had the last byte of the message.
+    #[inline]
+    fn finish(&mut self) -> Outcome<()> {
+        if let Some(sequence) = self.reader.oldest_held()
+            && self.reader.auto_acknowledges()
+        {
+            self.reader.acknowledge(sequence)?;
+        }
+        self.segment_offset = 0;
+        Ok(())
+    }
+
+    #[inline]
+    fn read(&mut self, buffer: &mut Span, hub_offset: i64) -> Outcome<Option<()>> {
+        let was_held = self.reader.oldest_held().is_some();
+        let read = self.visit(Access::Read, |delivery| {
+            let (needed, offered) = (HEADER_BYTES + delivery.header().body_bytes, buffer.len());
+            let Some(room) = buffer.room().get_mut(..needed) else {
+                return Err(too_small(needed, offered));
+            };
+            let (header, body) = room.split_at_mut(HEADER_BYTES);
+            delivery.copy_body(0, body)?;
+            header.write_copy_of_slice(&header_of(delivery, hub_offset).to_bytes());
+            Ok(())
+        })?;
+        if was_held {
+            self.finish()?;
+        }
+        Ok(read)
+    }
+}
+
+#[cold]
+fn too_small(needed: usize, offered: usize) -> Error {
+    Error::new(
+        ErrorKind::BufferTooSmall,
+        format!("the buffer has {offered} bytes, and needs {needed}"),
+    )
+}
+
+#[inline]
+fn header_of(delivery: &Delivery<'_>, hub_offset: i64) -> HDRDEF {
+    HDRDEF::new(
+        delivery.header(),
+        &delivery.properties(),
+        delivery.now(),
+        hub_offset,
+    )
+}
+
+/// `work` also receives the hub's time offset.
+#[inline]
+fn with_reader<T>(
+    named: Named<'_>,
+    work: impl FnOnce(&mut Reading, i64) -> Outcome<T>,
+) -> Outcome<T> {
+    named.exclusive(|connection| match &mut connection.end {
+        End::Reader(reading) => {
+            let reading = reading.get_mut().unwrap_or_else(PoisonError::into_inner);
+            work(reading, connection.hub.time_offset())
+        }
+        End::Writer(_) => fail!(NOTCONREAD, "this index is for writing {}", connection.queue),
+    })
+}
+
+#[inline]
+fn message<T>(found: Option<T>) -> Outcome<T> {
+    match found {
+        Some(found) => Ok(found),
+        None => fail!(NOMESS, "the queue has no message to read"),
+    }
+}
+
+pub fn connect(block: HBKDEF, queue: Span, flag: i32, index: Place<u32>) -> Status {
+    index.set(handles::connect(block, &queue, |hub, queue| {
+        let flag = (flag != EFN_C_ENF as i32)
+            .then(|| Flag::new(flag))
+            .transpose()?;
+        let reader = hub.reader(queue)?;
+        let subscription = Subscription::new(reader.watch(), flag);
+        Ok(End::Reader(Mutex::new(Reading {
+            reader,
+            subscription,
+            segment_offset: 0,
+            last_seen: None,
+        })))
+    })?);
+    Ok(Condition::SUCCESS)
+}
+
+#[inline]
+pub fn read(block: HBKDEF, queue: Span, buffer: Span, index: u32) -> Status {
+    read_or_notify(block, queue, buffer, index, None, 0)
+}
+
+pub fn read_or_notify(
+    block: HBKDEF,
+    queue: Span,
+    mut buffer: Span,
+    index: u32,
+    routine: Option<Routine>,
+    parameter: usize,
+) -> Status {
+    with_reader(Named::new(block, &queue, index), |reading, hub_offset| {
+        let read = reading.read(&mut buffer, hub_offset)?;
+        if let (None, Some(routine)) = (read, routine) {
+            reading.subscription.notify(Ast { routine, parameter })?;
+        }
+        message(read).map(|()| Condition::SUCCESS)
+    })
+}
+
+#[inline]
+pub fn read_waiting(block: HBKDEF, queue: Span, buffer: Span, index: u32) -> Status {
+    read_within(block, queue, buffer, index, -1)
+}
+
+/// A negative time is no limit.
+pub fn read_within(
+    block: HBKDEF,
+    queue: Span,
+    mut buffer: Span,
+    index: u32,
+    milliseconds: i32,
+) -> Status {
+    let named = Named::new(block, &queue, index);
+    ast::run_due();
+    let empty = with_reader(named, |reading, hub_offset| {
+        Ok(reading
+            .read(&mut buffer, hub_offset)?
+            .is_none()
+            .then(|| reading.reader.watch()))
+    })?;
+    if let Some(watch) = empty {
+        let limit = u64::try_from(milliseconds).ok().map(Duration::from_millis);
+        // The connection is not locked between attempts, and an AST may reuse the name's variable.
+        let named = Named {
+            queue: None,
+            ..named
+        };
+        let attempt = || {
+            with_reader(named, |reading, hub_offset| {
+                reading.read(&mut buffer, hub_offset)
+            })
+        };
+        if events::wait_for_message(&watch, limit.map(|limit| Instant::now() + limit), attempt)?
+            .is_none()
+        {
+            fail!(TIMEOUT, "no message arrived within {milliseconds} ms");
+        }
+    }
+    Ok(Condition::SUCCESS)
+}
+
+pub fn peek_header(block: HBKDEF, queue: Span, header: Place<HDRDEF>, index: u32) -> Status {
+    with_reader(Named::new(block, &queue, index), |reading, hub_offset| {
+        header.set(message(reading.visit(Access::Peek, |delivery| {
+            Ok(header_of(delivery, hub_offset))
+        })?)?);
+        Ok(Condition::SUCCESS)
+    })
+}
+
+pub fn read_segment(
+    block: HBKDEF,
+    header: Place<HDRDEF>,
+    size: i32,
+    mut buffer: Span,
+    index: u32,
+) -> Status {
+    with_reader(
+        Named {
+            block,
+            queue: None,
+            index,
+        },
+        |reading, hub_offset| {
+            let offered = buffer.len().min(count(size, "buffer_size")? as usize);
+            if offered < SEGMENT_UNIT {
+                return Err(too_small(SEGMENT_UNIT, offered).into());
+            }
+            let start = reading.segment_offset;
+            let next = message(reading.visit(Access::Hold, |delivery| {
+                let room = &mut buffer.room()[..offered - offered % SEGMENT_UNIT];
+                let end = start + delivery.copy_body(start, room)?;
+                header.set(header_of(delivery, hub_offset));
+                Ok((end < delivery.header().body_bytes).then_some(end))
+            })?)?;
+            let Some(next) = next else {
+                return reading.finish().map(|()| Condition::LASTSEG);
+            };
+            reading.segment_offset = next;
+            Ok(Condition::SUCCESS)
+        },
+    )
+}
+
+#[inline]
+fn let_go(named: Named<'_>, how: impl FnOnce(&mut Reader, u64) -> crate::Result<()>) -> Status {
+    with_reader(named, |reading, _| {
+        let Some(sequence) = reading.reader.oldest_held() else {
+            fail!(NOMESS, "no message is read and not acknowledged");
+        };
+        reading.segment_offset = 0;
+        how(&mut reading.reader, sequence)?;
+        Ok(Condition::SUCCESS)
+    })
+}
+
+#[inline]
+pub fn acknowledge(block: HBKDEF, queue: Span, index: u32) -> Status {
+    let_go(Named::new(block, &queue, index), Reader::acknowledge)
+}
+
+pub fn put_back(block: HBKDEF, queue: Span, index: u32) -> Status {
+    let_go(Named::new(block, &queue, index), Reader::put_back)
+}
+
+pub fn last_seen(
+    block: HBKDEF,
+    queue: Span,
+    sequence: Place<i64>,
+    length: Place<u32>,
+    index: u32,
+) -> Status {
+    with_reader(Named::new(block, &queue, index), |reading, _| {
+        let Some(header) = reading.last_seen else {
+            fail!(NOMESS, "this connection has not seen a message yet");
+        };
+        sequence.set(header.sequence as i64);
+        length.set(header.body_bytes as u32);
+        Ok(Condition::SUCCESS)
+    })
+}
+
+pub fn poll_descriptor(block: HBKDEF, queue: Span, fd: Place<u32>, index: u32) -> Status {
+    with_reader(Named::new(block, &queue, index), |reading, _| {
+        fd.set(reading.subscription.poll_descriptor()? as u32);
+        Ok(Condition::SUCCESS)
+    })
+}

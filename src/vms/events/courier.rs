@@ -1,0 +1,96 @@
+//! The library's one thread. It raises poll descriptors, and runs ASTs that the program is too
+//! busy to run.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+use std::{env, panic, thread};
+
+use super::ast::Runner;
+use super::wait::Sleeper;
+use super::{Events, Source, State, is_ready};
+use crate::vms::failure::{Outcome, fail};
+use crate::vms::process;
+
+/// How long an AST waits for a thread of the program.
+const PATIENCE: Duration = Duration::from_millis(10);
+
+/// Whether ASTs may run beside the program, which `IQR_AST_OVERLAP=NO` forbids.
+pub(super) fn may_run_asts() -> bool {
+    static ALLOWED: OnceLock<bool> = OnceLock::new();
+    *ALLOWED.get_or_init(|| {
+        let setting = env::var("IQR_AST_OVERLAP").or_else(|_| env::var("IQR$AST_OVERLAP"));
+        !setting
+            .is_ok_and(|value| ["NO", "N", "FALSE", "OFF", "0"].contains(&&*value.to_uppercase()))
+    })
+}
+
+pub(super) fn start(events: &'static Events, state: &mut State) -> Outcome<()> {
+    if state.courier_started {
+        return Ok(());
+    }
+    let sleeper = Sleeper::register(state);
+    let work = move || {
+        loop {
+            // There is nobody to tell of a fault; the program's next call will meet it too.
+            let round = panic::catch_unwind(panic::AssertUnwindSafe(|| serve(events, &sleeper)));
+            if !matches!(round, Ok(Ok(()))) {
+                thread::sleep(PATIENCE);
+            }
+        }
+    };
+    if let Err(cause) = process::spawn("iqr-courier", work) {
+        fail!(IOERROR, "cannot start the library's thread: {cause}");
+    }
+    state.courier_started = true;
+    Ok(())
+}
+
+/// Does what is due, then sleeps until something more may be.
+fn serve(events: &Events, sleeper: &Sleeper) -> crate::Result<()> {
+    let seen = events.changes();
+    let mut state = events.lock();
+    for source in state.sources.values_mut() {
+        if let Some(signal) = &mut source.signal
+            && !signal.is_raised()
+            && is_ready(&source.watch)
+        {
+            signal.raise();
+        }
+    }
+    events.collect_asts(&mut state);
+    let deadline = ast_deadline(&state);
+    if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+        drop(events.run_asts(state, Runner::Courier));
+        return Ok(());
+    }
+    let watches = state.watches(awaits_message);
+    drop(state);
+    let attempt = || Ok((events.changes() != seen || watches.iter().any(is_ready)).then_some(()));
+    sleeper
+        .waiter
+        .wait_for(&Vec::from_iter(&watches), deadline, attempt)
+        .map(drop)
+}
+
+fn awaits_message(source: &Source) -> bool {
+    source.ast.is_some()
+        || source
+            .signal
+            .as_ref()
+            .is_some_and(|signal| !signal.is_raised())
+}
+
+/// When to run the pending ASTs here, or to consider it again.
+fn ast_deadline(state: &State) -> Option<Instant> {
+    let due = state
+        .asts
+        .oldest()
+        .filter(|_| state.asts.may_start() && may_run_asts())?;
+    let mut sleepers = state
+        .sleepers
+        .iter()
+        .filter_map(|sleeper| sleeper.upgrade());
+    let program_waits = sleepers.any(|sleeper| sleeper.waiting.load(Ordering::Relaxed));
+    Some(if program_waits { Instant::now() } else { due } + PATIENCE)
+}

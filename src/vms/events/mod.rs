@@ -1,0 +1,93 @@
+//! Event flags, ASTs and poll descriptors: the ways a program learns that a message is there.
+//!
+//! None costs a writer anything. A queue is looked at when someone tests or waits, by that
+//! thread or by the library's own, the courier.
+
+pub mod ast;
+mod courier;
+pub mod flags;
+mod signal;
+mod subscription;
+mod wait;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, Weak};
+
+pub use subscription::Subscription;
+pub use wait::{hibernate, wait_for_message, wake};
+
+use super::process::{PerProcess, lock};
+use crate::hub::Watch;
+
+static EVENTS: PerProcess<Events> = PerProcess::new(|_| Events::default());
+
+#[derive(Default)]
+struct Events {
+    state: Mutex<State>,
+    /// Counts changes that a sleeping thread may care about.
+    changes: AtomicU64,
+    /// Whether an AST is armed or pending, so that a plain wait need not lock `state`.
+    has_asts: AtomicBool,
+    ast_ended: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    sources: BTreeMap<u64, Source>,
+    next_source: u64,
+    flags: flags::Flags,
+    asts: ast::Queue,
+    wake_pending: bool,
+    courier_started: bool,
+    sleepers: Vec<Weak<wait::Sleeper>>,
+}
+
+/// A queue being read, and what its messages set off.
+struct Source {
+    watch: Watch,
+    /// The flags that read as set while a message is there.
+    flags: u64,
+    ast: Option<ast::Ast>,
+    signal: Option<signal::Signal>,
+}
+
+/// A fault counts as a message, so that the program reads and is told of it.
+fn is_ready(watch: &Watch) -> bool {
+    watch.is_ready().unwrap_or(true)
+}
+
+impl Events {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    fn changes(&self) -> u64 {
+        self.changes.load(Ordering::SeqCst)
+    }
+
+    /// Makes every sleeping thread look again.
+    fn announce(&self, state: &mut State) {
+        let armed = state.sources.values().any(|source| source.ast.is_some());
+        self.has_asts
+            .store(armed || state.asts.oldest().is_some(), Ordering::SeqCst);
+        self.changes.fetch_add(1, Ordering::SeqCst);
+        state
+            .sleepers
+            .retain(|sleeper| sleeper.upgrade().inspect(|s| s.waiter.wake()).is_some());
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.lock();
+        let result = change(&mut state);
+        self.announce(&mut state);
+        result
+    }
+}
+
+impl State {
+    fn watches(&self, wanted: impl Fn(&Source) -> bool) -> Vec<Watch> {
+        let sources = self.sources.values().filter(|source| wanted(source));
+        sources.map(|source| source.watch.clone()).collect()
+    }
+}

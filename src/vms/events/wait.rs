@@ -1,0 +1,121 @@
+//! Every wait of a program's thread. ASTs run during any of them.
+
+use std::cell::RefCell;
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use super::ast::Runner;
+use super::{EVENTS, Events, State, is_ready};
+use crate::hub::{Waiter, Watch};
+use crate::vms::failure::Outcome;
+
+/// A thread that has waited at least once.
+pub(super) struct Sleeper {
+    pub(super) waiter: Waiter,
+    /// It is in a wait now, so it will run ASTs itself.
+    pub(super) waiting: AtomicBool,
+}
+
+impl Sleeper {
+    pub(super) fn register(state: &mut State) -> Arc<Self> {
+        let sleeper = Arc::new(Self {
+            waiter: Waiter::new(),
+            waiting: AtomicBool::new(false),
+        });
+        state.sleepers.retain(|other| other.strong_count() > 0);
+        state.sleepers.push(Arc::downgrade(&sleeper));
+        sleeper
+    }
+
+    fn of_this_thread(events: &'static Events) -> Arc<Self> {
+        thread_local! {
+            static OWN: RefCell<Option<(&'static Events, Arc<Sleeper>)>> = const { RefCell::new(None) };
+        }
+        let register = || Self::register(&mut events.lock());
+        let own = OWN.try_with(|own| {
+            let mut own = own.borrow_mut();
+            // One from before a fork is registered with the parent's events.
+            own.take_if(|(registered_with, _)| !ptr::eq(*registered_with, events));
+            Arc::clone(&own.get_or_insert_with(|| (events, register())).1)
+        });
+        // An exit handler may wait after the thread's variables have gone.
+        own.unwrap_or_else(|_| register())
+    }
+}
+
+enum Step<T> {
+    Done(Outcome<T>),
+    /// What there is to watch or run has changed.
+    Review,
+}
+
+/// Calls `attempt` until it gives something, or gives `None` at `deadline`.
+/// It is called again when `queue`, a queue tied to one of `flags`, or the state changes.
+fn wait<T>(
+    queue: Option<&Watch>,
+    flags: u64,
+    deadline: Option<Instant>,
+    mut attempt: impl FnMut() -> Outcome<Option<T>>,
+) -> Outcome<Option<T>> {
+    let events = EVENTS.get();
+    let sleeper = Sleeper::of_this_thread(events);
+    let was_waiting = sleeper.waiting.load(Ordering::Relaxed);
+    sleeper.waiting.store(true, Ordering::Relaxed);
+    let outcome = loop {
+        let seen = events.changes();
+        let (mut armed, mut tied, mut all) = (Vec::new(), Vec::new(), Vec::new());
+        // Without flags or ASTs, a wait for a message takes no lock and allocates nothing.
+        let watches = if flags != 0 || events.has_asts.load(Ordering::SeqCst) {
+            let state = events.run_asts(events.lock(), Runner::Program);
+            armed.extend(state.watches(|source| source.ast.is_some()));
+            tied.extend(state.watches(|source| source.flags & flags != 0));
+            all.extend(armed.iter().chain(&tied).chain(queue));
+            all.as_slice()
+        } else {
+            queue.as_slice()
+        };
+        let step = sleeper.waiter.wait_for(watches, deadline, || {
+            let stale = || events.changes() != seen || armed.iter().any(is_ready);
+            Ok(attempt()
+                .transpose()
+                .map(Step::Done)
+                .or_else(|| stale().then_some(Step::Review)))
+        });
+        match step {
+            Ok(Some(Step::Done(outcome))) => break outcome.map(Some),
+            Ok(Some(Step::Review)) if deadline.is_none_or(|end| Instant::now() < end) => {}
+            Ok(_) => break Ok(None),
+            Err(error) => break Err(error.into()),
+        }
+    };
+    sleeper.waiting.store(was_waiting, Ordering::Relaxed);
+    outcome
+}
+
+/// Calls `read` until it gives something, or gives `None` at `deadline`.
+pub fn wait_for_message<T>(
+    queue: &Watch,
+    deadline: Option<Instant>,
+    read: impl FnMut() -> Outcome<Option<T>>,
+) -> Outcome<Option<T>> {
+    wait(Some(queue), 0, deadline, read)
+}
+
+/// As on VMS, a wait that an AST ends does not return before that AST does.
+pub(super) fn until(flags: u64, mut satisfied: impl FnMut(&mut State) -> bool) -> Outcome<()> {
+    let attempt = || {
+        let mut state = EVENTS.get().lock();
+        Ok((!state.asts.overlaps_this_thread() && satisfied(&mut state)).then_some(()))
+    };
+    wait(None, flags, None, attempt).map(drop)
+}
+
+pub fn hibernate() -> Outcome<()> {
+    until(0, |state| std::mem::take(&mut state.wake_pending))
+}
+
+pub fn wake() {
+    EVENTS.get().change(|state| state.wake_pending = true);
+}

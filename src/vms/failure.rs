@@ -1,0 +1,61 @@
+//! A failed call: its condition, and a sentence that the thread can ask for afterwards.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::io::Write;
+
+use super::condition::Condition;
+use crate::Error;
+
+pub type Outcome<T> = Result<T, Failure>;
+
+/// Making one replaces the thread's last detail.
+#[derive(Debug)]
+pub struct Failure(pub Condition);
+
+const DETAIL_BYTES: usize = 1024;
+
+thread_local! {
+    // Fixed in size: an empty queue is a failure too, and must not cost an allocation.
+    static DETAIL: RefCell<[u8; DETAIL_BYTES]> = const { RefCell::new([0; DETAIL_BYTES]) };
+}
+
+impl Failure {
+    #[cold]
+    pub fn new(condition: Condition, detail: impl fmt::Display) -> Self {
+        DETAIL.with_borrow_mut(|bytes| {
+            let mut room = &mut bytes[..DETAIL_BYTES - 1];
+            // A longer sentence is cut short.
+            let _ = write!(room, "{detail}");
+            let end = DETAIL_BYTES - 1 - room.len();
+            bytes[end] = 0;
+        });
+        Self(condition)
+    }
+}
+
+impl From<Error> for Failure {
+    #[cold]
+    fn from(error: Error) -> Self {
+        Self::new(Condition::from(&error), error)
+    }
+}
+
+/// Shows the last detail, which a NUL follows. Its address is good while the thread lives.
+pub fn with_detail<T>(show: impl FnOnce(&[u8]) -> T) -> T {
+    DETAIL.with_borrow(|bytes| {
+        let end = bytes.iter().position(|&byte| byte == 0);
+        show(&bytes[..end.unwrap_or(0)])
+    })
+}
+
+/// Returns a [`Failure`] with a formatted detail.
+macro_rules! fail {
+    ($condition:ident, $($detail:tt)*) => {
+        return Err($crate::vms::failure::Failure::new(
+            $crate::vms::condition::Condition::$condition,
+            format_args!($($detail)*),
+        ))
+    };
+}
+pub(crate) use fail;

@@ -1,0 +1,144 @@
+//! The calling process: state that a fork must not inherit, its memory, and our thread in it.
+
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::{io, ptr, thread};
+
+/// Locks even after a panic, which has been reported already as `INTERNALFAULT`.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+static FORKS: AtomicU32 = AtomicU32::new(0);
+
+extern "C" fn count_fork() {
+    FORKS.fetch_add(1, Ordering::Relaxed);
+}
+
+/// A value made on first use, and made again in a forked child, where the parent's may be
+/// locked by threads that no longer exist. Values are never dropped.
+pub struct PerProcess<T: 'static> {
+    latest: AtomicPtr<Instance<T>>,
+    /// Receives the parent's value, if there is one.
+    make: fn(Option<&'static T>) -> T,
+}
+
+struct Instance<T> {
+    forks: u32,
+    value: T,
+}
+
+impl<T: Sync + 'static> PerProcess<T> {
+    pub const fn new(make: fn(Option<&'static T>) -> T) -> Self {
+        Self {
+            latest: AtomicPtr::new(ptr::null_mut()),
+            make,
+        }
+    }
+
+    #[inline]
+    pub fn get(&self) -> &'static T {
+        loop {
+            // SAFETY: the pointer is null or a published instance, which is never freed.
+            match unsafe { self.latest.load(Ordering::Acquire).as_ref() } {
+                Some(instance) if instance.forks == FORKS.load(Ordering::Relaxed) => {
+                    return &instance.value;
+                }
+                inherited => self.replace(inherited),
+            }
+        }
+    }
+
+    #[cold]
+    fn replace(&self, inherited: Option<&'static Instance<T>>) {
+        if inherited.is_none() {
+            // SAFETY: the handler only changes an atomic. Registering it twice does no harm.
+            unsafe { libc::pthread_atfork(None, None, Some(count_fork)) };
+        }
+        let fresh = Box::into_raw(Box::new(Instance {
+            forks: FORKS.load(Ordering::Relaxed),
+            value: (self.make)(inherited.map(|instance| &instance.value)),
+        }));
+        let old = inherited.map_or(ptr::null(), ptr::from_ref).cast_mut();
+        if self
+            .latest
+            .compare_exchange(old, fresh, Ordering::AcqRel, Ordering::Acquire)
+            .is_err()
+        {
+            // SAFETY: another thread was first, so nobody else has seen this box.
+            drop(unsafe { Box::from_raw(fresh) });
+        }
+    }
+}
+
+/// Whether a page holds `address`. A system call.
+pub fn is_mapped(address: usize) -> bool {
+    // SAFETY: `mincore` checks the address itself, and writes one byte for one page.
+    unsafe {
+        let page = address & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        libc::mincore(page as *mut c_void, 1, &mut 0) == 0
+    }
+}
+
+/// The static data and small-block heap of a program linked with `-no-pie`: the only memory
+/// that a 32-bit address can reach.
+#[derive(Clone, Copy)]
+pub struct LowMemory {
+    start: usize,
+}
+
+impl LowMemory {
+    #[inline]
+    pub fn get() -> Option<Self> {
+        static FOUND: OnceLock<Option<LowMemory>> = OnceLock::new();
+        *FOUND.get_or_init(|| {
+            let mut found: Option<Self> = None;
+            // SAFETY: the callback takes its last argument for the type of `found`.
+            unsafe { libc::dl_iterate_phdr(Some(Self::inspect), (&raw mut found).cast()) };
+            found
+        })
+    }
+
+    /// Stops at the first object, which is the program.
+    unsafe extern "C" fn inspect(
+        object: *mut libc::dl_phdr_info,
+        _: usize,
+        found: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader passes a valid object, and `get` passes its own variable.
+        unsafe {
+            let start = (*object).dlpi_phdr as usize;
+            *found.cast() = ((*object).dlpi_addr == 0).then_some(Self { start });
+        }
+        1
+    }
+
+    pub fn contains(self, address: usize) -> bool {
+        // SAFETY: with zero, `sbrk` only reports the end of the heap, which libc remembers.
+        address >= self.start && address < unsafe { libc::sbrk(0) } as usize
+    }
+}
+
+/// Starts a thread that takes none of the program's signals, other than for its own faults.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    // As much as a main thread has, since the program's own routines run on it.
+    const STACK_BYTES: usize = 8 << 20;
+    let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: `sigfillset` fills the one set, and `pthread_sigmask` the other.
+    unsafe {
+        libc::sigfillset(blocked.as_mut_ptr());
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+            libc::sigdelset(blocked.as_mut_ptr(), fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), before.as_mut_ptr());
+    }
+    let spawned = thread::Builder::new()
+        .name(name.to_owned())
+        .stack_size(STACK_BYTES)
+        .spawn(work);
+    // SAFETY: `before` was filled above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
+    spawned.map(drop)
+}
