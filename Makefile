@@ -1,0 +1,38 @@
+# make demo      build, run the manual's installation check, and survive a crash
+# make test      every test, then the demo
+# make bench     race against POSIX message queues (docs/benchmarks.md)
+# make lint      formatting, clippy and shellcheck
+# make install   honours PREFIX and DESTDIR
+#
+# All but install get the programs that they lack, with apt or dnf.
+
+.DEFAULT_GOAL := build
+.PHONY: demo test bench lint
+
+BENCH_ROUNDS ?= 7
+BENCH_SECONDS ?= 1
+BENCH_DISK ?= target
+
+SHELL_SCRIPTS = .ci/run $(wildcard */*.sh)
+
+include packaging/install.mk
+
+demo:
+	@scripts/need.sh gfortran pkg-config
+	@scripts/demo.sh
+
+test:
+	@scripts/need.sh g++ gfortran pkg-config strace valgrind
+	$(CARGO) test --workspace
+	@scripts/demo.sh
+
+bench:
+	@scripts/need.sh pkg-config
+	@bench/run.sh '$(BENCH_ROUNDS)' '$(BENCH_SECONDS)' '$(BENCH_DISK)'
+
+lint:
+	@scripts/need.sh clippy rustfmt shellcheck
+	$(CARGO) fmt --all --check
+	$(CARGO) check --workspace --locked
+	$(CARGO) clippy --workspace --all-targets -- --deny warnings
+	shellcheck --external-sources $(SHELL_SCRIPTS)

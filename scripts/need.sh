@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Usage: need.sh PROGRAM...
+# Installs those of the programs that are missing, with apt or dnf, or rustup for Rust's own.
+set -euo pipefail
+
+missing=()
+for program; do
+    case $program in
+    clippy) cargo clippy --version &>/dev/null || rustup component add clippy ;;
+    rustfmt) cargo fmt --version &>/dev/null || rustup component add rustfmt ;;
+    *) command -v "$program" >/dev/null || missing+=("$program") ;;
+    esac
+done
+((${#missing[@]})) || exit 0
+
+give_up() {
+    echo "Cannot install ${missing[*]}: $1. Install them yourself and try again." >&2
+    exit 1
+}
+
+if command -v apt-get >/dev/null; then
+    manager=apt
+elif command -v dnf >/dev/null; then
+    manager=dnf
+else
+    give_up "this system has neither apt nor dnf"
+fi
+
+as_root=()
+if (($(id -u) != 0)); then
+    command -v sudo >/dev/null || give_up "you are not root and there is no sudo"
+    as_root=(sudo)
+fi
+
+packages=()
+for program in "${missing[@]}"; do
+    case $manager:$program in
+    dnf:gfortran) packages+=(gcc-gfortran) ;;
+    dnf:g++) packages+=(gcc-c++) ;;
+    dnf:pkg-config) packages+=(pkgconf-pkg-config) ;;
+    dnf:shellcheck) packages+=(ShellCheck) ;;
+    *) packages+=("$program") ;;
+    esac
+done
+
+echo "Installing ${packages[*]} with $manager"
+if [[ $manager == apt ]]; then
+    # One unreachable source fails the update, though the others may have what we need.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${packages[@]}" || give_up "apt failed"
+else
+    "${as_root[@]}" dnf install -q -y "${packages[@]}" ||
+        give_up "dnf failed (on Red Hat systems, ShellCheck is in EPEL)"
+fi
