@@ -64,6 +64,11 @@ impl Error {
         self.0.0
     }
 
+    /// Whether freeing part of the journal could help.
+    pub(crate) fn is_lack_of_disk(&self) -> bool {
+        matches!(self.kind(), ErrorKind::ContainerFull | ErrorKind::DiskFull)
+    }
+
     /// Classifies a failed system call; `action` completes "cannot …".
     #[cold]
     pub(crate) fn io(action: impl fmt::Display, cause: &io::Error) -> Self {

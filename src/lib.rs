@@ -2,10 +2,15 @@
 //!
 //! [`hub`] is the one safe API. The C calls and the utilities only translate to it.
 
+mod codec;
 mod error;
 mod ffi;
 pub mod hub;
+mod journal;
 mod message;
+mod queue;
+mod region;
+mod sys;
 pub mod vms;
 
 pub use error::{Error, ErrorKind, Result};

@@ -1,5 +1,9 @@
 //! What a message carries besides its body.
 
+use crate::codec::{Decoder, Encoder};
+use crate::sys::clock;
+use crate::{Error, ErrorKind, Result};
+
 /// The longest body.
 pub const MAX_BODY_BYTES: usize = 100 << 20;
 /// The highest priority; 0 is the lowest.
@@ -11,7 +15,7 @@ pub struct Timestamp(pub u64);
 
 impl Timestamp {
     pub fn now() -> Self {
-        todo!()
+        Self(clock::precise())
     }
 }
 
@@ -34,15 +38,94 @@ pub struct Properties<'a> {
     pub tagged: &'a [u8],
 }
 
+const SOURCE_NODE: u8 = 1;
+const DESTINATION_NODE: u8 = 2;
+const MESSAGE_TYPE: u8 = 3;
+const FIRST_WRITTEN: u8 = 4;
+const EXPIRES: u8 = 5;
+const MESSAGE_ID: u8 = 6;
+const CORRELATION_ID: u8 = 7;
+const REPLY_TO: u8 = 8;
+const TAG: u8 = 9;
+const TAGGED: u8 = 10;
+
 impl<'a> Properties<'a> {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        let bytes = self.source_node.len()
+            | self.destination_node.len()
+            | self.message_id.len()
+            | self.correlation_id.len()
+            | self.reply_to.len()
+            | self.tagged.len();
+        bytes == 0
+            && self.message_type | self.tag == 0
+            && self.first_written.is_none()
+            && self.expires.is_none()
+    }
+
     /// Appends the stored form, which `docs/format.md` describes.
-    pub fn encode(&self, _out: &mut Vec<u8>) -> crate::Result<()> {
-        todo!()
+    pub fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
+        for (field, name, value, limit) in [
+            (SOURCE_NODE, "source node", self.source_node, 255),
+            (
+                DESTINATION_NODE,
+                "destination node",
+                self.destination_node,
+                255,
+            ),
+            (MESSAGE_ID, "message id", self.message_id, 255),
+            (CORRELATION_ID, "correlation id", self.correlation_id, 255),
+            (REPLY_TO, "reply address", self.reply_to, 255),
+            (TAGGED, "tagged area", self.tagged, 4096),
+        ] {
+            if value.len() > limit {
+                let detail = format!("the {name} has {} bytes; the limit is {limit}", value.len());
+                return Err(Error::new(ErrorKind::InvalidArgument, detail));
+            }
+            if !value.is_empty() {
+                out.u8(field).counted(value);
+            }
+        }
+        for (field, number) in [(MESSAGE_TYPE, self.message_type), (TAG, self.tag)] {
+            if number != 0 {
+                out.u8(field).counted(&number.to_le_bytes());
+            }
+        }
+        for (field, time) in [(FIRST_WRITTEN, self.first_written), (EXPIRES, self.expires)] {
+            if let Some(time) = time {
+                out.u8(field).counted(&time.0.to_le_bytes());
+            }
+        }
+        Ok(())
     }
 
     /// Reads the stored form; `None` if it is malformed.
-    pub fn decode(_bytes: &'a [u8]) -> Option<Self> {
-        todo!()
+    #[inline]
+    pub fn decode(bytes: &'a [u8]) -> Option<Self> {
+        let mut properties = Self::default();
+        let mut fields = Decoder(bytes);
+        while let Some(field) = fields.u8() {
+            properties.set(field, fields.counted()?)?;
+        }
+        Some(properties)
+    }
+
+    fn set(&mut self, field: u8, value: &'a [u8]) -> Option<()> {
+        match field {
+            SOURCE_NODE => self.source_node = value,
+            DESTINATION_NODE => self.destination_node = value,
+            MESSAGE_TYPE => self.message_type = Decoder(value).u16()?,
+            FIRST_WRITTEN => self.first_written = Some(Timestamp(Decoder(value).u64()?)),
+            EXPIRES => self.expires = Some(Timestamp(Decoder(value).u64()?)),
+            MESSAGE_ID => self.message_id = value,
+            CORRELATION_ID => self.correlation_id = value,
+            REPLY_TO => self.reply_to = value,
+            TAG => self.tag = Decoder(value).u16()?,
+            TAGGED => self.tagged = value,
+            _ => {}
+        }
+        Some(())
     }
 }
 
@@ -64,5 +147,37 @@ impl<'a> Outgoing<'a> {
             body,
             ..Self::default()
         }
+    }
+}
+
+/// A message's fixed fields.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Header {
+    /// Counts from 1 on each queue.
+    pub sequence: u64,
+    /// Random for each building of the region, which may reuse sequence numbers.
+    pub epoch: u64,
+    pub written: Timestamp,
+    pub body_bytes: usize,
+    pub priority: u8,
+    pub durable: bool,
+    pub pinned: bool,
+    /// How often it has been read since the region was built, this read included.
+    pub deliveries: u32,
+    /// It was restored from the journal, so it may have been read before.
+    pub recovered: bool,
+}
+
+/// A copy of a message.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Message {
+    pub header: Header,
+    pub body: Vec<u8>,
+    pub(crate) properties: Vec<u8>,
+}
+
+impl Message {
+    pub fn properties(&self) -> Properties<'_> {
+        Properties::decode(&self.properties).unwrap_or_default()
     }
 }

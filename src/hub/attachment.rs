@@ -1,0 +1,95 @@
+//! What a hub's handles share within one process.
+
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+
+use crate::journal::record::Position;
+use crate::queue::Core;
+use crate::sys::process;
+use crate::{Error, ErrorKind, Result};
+
+pub struct Attachment {
+    pub core: Arc<Core>,
+    pub name: String,
+    pub group: Option<u32>,
+    /// Syncs a hub that has a loss window. `None` if the thread could not be started.
+    flusher: OnceLock<Option<(Sender<()>, JoinHandle<()>)>>,
+}
+
+impl Attachment {
+    pub fn new(core: Core, name: &str, group: Option<u32>) -> Self {
+        Self {
+            core: Arc::new(core),
+            name: name.into(),
+            group,
+            flusher: OnceLock::new(),
+        }
+    }
+
+    fn start_flusher(&self) -> Option<(Sender<()>, JoinHandle<()>)> {
+        let (core, (stop, stopped)) = (self.core.clone(), mpsc::channel());
+        let period = (core.journal.limits.loss_window / 2).max(std::time::Duration::from_millis(1));
+        let flush = move || {
+            while stopped.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
+                // After a failure every change is synced by its own caller, who is told.
+                let _ = core.journal.sync();
+            }
+        };
+        Some((
+            stop,
+            process::spawn_without_signals("iqr-flush", flush).ok()?,
+        ))
+    }
+
+    /// Makes a commit as durable as the hub promises. Call it with no lock held.
+    #[inline]
+    pub fn confirm(&self, logged: Option<Position>) -> Result<()> {
+        logged.map_or(Ok(()), |end| self.confirm_logged(end))
+    }
+
+    fn confirm_logged(&self, end: Position) -> Result<()> {
+        let journal = &self.core.journal;
+        let may_wait = !journal.limits.loss_window.is_zero() && !journal.last_sync_failed();
+        let left_to_flusher =
+            may_wait && self.flusher.get_or_init(|| self.start_flusher()).is_some();
+        self.conclude(if left_to_flusher {
+            Ok(())
+        } else {
+            journal.sync_to(end)
+        })
+    }
+
+    /// Makes every change so far durable, whatever the loss window.
+    pub fn confirm_all(&self) -> Result<()> {
+        self.conclude(self.core.journal.sync())
+    }
+
+    fn conclude(&self, synced: Result<()>) -> Result<()> {
+        synced.map_err(|cause| {
+            Error::new(
+                ErrorKind::OutcomeUnknown,
+                format!("the change was made but may not survive a power cut: {cause}"),
+            )
+        })?;
+        // The change stands. If housekeeping fails, the call that runs out of room reports it.
+        let _ = self.core.maintain();
+        Ok(())
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        let flusher = self.flusher.take().flatten();
+        if self.core.region.owner().is_err() {
+            // A forked child has no such thread.
+            return std::mem::forget(flusher);
+        }
+        if let Some((stop, thread)) = flusher {
+            drop(stop);
+            let _ = thread.join();
+            let _ = self.core.journal.sync();
+        }
+        let _ = self.core.journal.mark_clean();
+    }
+}

@@ -1,0 +1,237 @@
+//! A hub's folder, and the gate that lets one process at a time attach, build or remove its region.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, chown};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{HubConfig, Location};
+use crate::journal::disk::{Disk, Folder};
+use crate::journal::manifest::Manifest;
+use crate::region::layout::SLOTS;
+use crate::region::{Region, STALL_LIMIT};
+use crate::sys::file::{self, Access, KeptFile};
+use crate::sys::presence::Presence;
+use crate::sys::{clock, process};
+use crate::{Error, ErrorKind, Result, journal};
+
+const SLOTS_NAME: &str = "slots";
+pub const SLOTS_FILE_BYTES: usize = 8192;
+/// The first eight bytes of `slots` change while a region is being built.
+pub const PULSE_BYTES: usize = 8;
+const GATE_BYTE: u64 = SLOTS as u64;
+
+/// An open container, whose gate this process holds.
+pub struct Container {
+    pub name: String,
+    pub path: PathBuf,
+    pub slots: Arc<KeptFile>,
+    pub disk: Arc<dyn Disk>,
+    _gate: Presence,
+}
+
+pub fn looks_like_one(path: &Path) -> bool {
+    // One that we may not look into is listed, so that its user learns why it does not open.
+    [SLOTS_NAME, "manifest"].iter().any(|name| {
+        path.join(name)
+            .try_exists()
+            .unwrap_or_else(|_| path.is_dir())
+    })
+}
+
+/// Hub names do not start with a dot, so this is never taken for a hub.
+fn hidden_beside(path: &Path, purpose: &str) -> Result<PathBuf> {
+    Ok(path.with_file_name(format!(".{purpose}-{:016x}", process::random()?)))
+}
+
+fn make_folders_durably(path: &Path) -> io::Result<()> {
+    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else {
+        return Ok(());
+    };
+    make_folders_durably(parent)?;
+    fs::create_dir_all(path)?;
+    sync_folder(parent)
+}
+
+fn sync_folder(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+fn make_slots(folder: &Path, group: Option<u32>) -> io::Result<KeptFile> {
+    DirBuilder::new().mode(0o700).create(folder)?;
+    chown(folder, None, group)?;
+    fs::set_permissions(
+        folder,
+        Permissions::from_mode(if group.is_some() { 0o2770 } else { 0o700 }),
+    )?;
+    let path = folder.join(SLOTS_NAME);
+    let slots = file::create(
+        &path,
+        Access {
+            mode: if group.is_some() { 0o660 } else { 0o600 },
+            owner: None,
+            group,
+        },
+    )?;
+    file::check_size_limit(SLOTS_FILE_BYTES as u64)?;
+    slots.write_all_at(&[0; SLOTS_FILE_BYTES], 0)?;
+    slots.sync_all()?;
+    KeptFile::keep(path, slots)
+}
+
+/// The container appears whole or not at all.
+pub fn create(location: &Location, name: &str, config: &HubConfig) -> Result<()> {
+    let (path, limits) = (location.folder_of(name)?, config.limits()?);
+    let parent = path.parent().unwrap_or(&path);
+    let exists = || {
+        Error::new(
+            ErrorKind::HubExists,
+            format!("{} exists already", path.display()),
+        )
+    };
+    let failed = |cause: io::Error| match cause.kind() {
+        io::ErrorKind::DirectoryNotEmpty => exists(),
+        _ => Error::io(format_args!("create {}", path.display()), &cause),
+    };
+    if looks_like_one(&path) {
+        return Err(exists());
+    }
+    make_folders_durably(parent).map_err(failed)?;
+    let draft = hidden_beside(&path, "new")?;
+    let build = || {
+        let slots = make_slots(&draft, config.group).map_err(failed)?;
+        journal::create(&Folder::new(draft.clone(), Arc::new(slots)), limits)?;
+        fs::rename(&draft, &path)
+            .and_then(|()| sync_folder(parent))
+            .map_err(failed)
+    };
+    build().inspect_err(|_| drop(fs::remove_dir_all(&draft)))
+}
+
+fn enter_gate(slots: &KeptFile) -> io::Result<Option<Presence>> {
+    let (mut pause, mut last_progress, mut last_seen) =
+        (Duration::from_micros(100), Instant::now(), [0; PULSE_BYTES]);
+    while last_progress.elapsed() < STALL_LIMIT {
+        if let Some((_, gate)) = Presence::claim(slots, [GATE_BYTE])? {
+            return Ok(Some(gate));
+        }
+        let mut pulse = [0; PULSE_BYTES];
+        slots.with(|file| file.read_at(&mut pulse, 0))?;
+        if std::mem::replace(&mut last_seen, pulse) != pulse {
+            last_progress = Instant::now();
+        }
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(10));
+    }
+    Ok(None)
+}
+
+impl Container {
+    pub fn open(location: &Location, name: &str) -> Result<Self> {
+        let path = location.folder_of(name)?;
+        let failed = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::NotFound if looks_like_one(&path) => Error::new(
+                ErrorKind::ContainerDamaged,
+                format!("{} has lost its file `{SLOTS_NAME}`", path.display()),
+            ),
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Error::new(
+                ErrorKind::HubNotFound,
+                format!(
+                    "there is no hub {name} in {}",
+                    location.containers.display()
+                ),
+            ),
+            _ => Error::io(format_args!("open {}", path.display()), &cause),
+        };
+        let slots = Arc::new(KeptFile::open(path.join(SLOTS_NAME)).map_err(failed)?);
+        let stalled = || {
+            Error::new(
+                ErrorKind::Stalled,
+                format!(
+                    "another process has been attaching to hub {name} for ten seconds; is it stopped?"
+                ),
+            )
+        };
+        let gate = enter_gate(&slots).map_err(failed)?.ok_or_else(stalled)?;
+        let container = Self {
+            name: name.into(),
+            disk: Arc::new(Folder::new(path.clone(), slots.clone())),
+            slots,
+            path,
+            _gate: gate,
+        };
+        container.show_progress();
+        Ok(container)
+    }
+
+    pub fn failed(&self, verb: &str, cause: &io::Error) -> Error {
+        Error::io(format_args!("{verb} {}", self.path.display()), cause)
+    }
+
+    /// Tells those who wait at the gate that its holder is not stopped.
+    pub fn show_progress(&self) {
+        let _ = self.write_slots(0, &clock::monotonic().to_le_bytes());
+    }
+
+    pub fn write_slots(&self, offset: usize, bytes: &[u8]) -> io::Result<()> {
+        file::check_size_limit((offset + bytes.len()) as u64)?;
+        self.slots
+            .with(|file| file.write_all_at(bytes, offset as u64))
+    }
+
+    pub fn manifest(&self) -> Result<Manifest> {
+        Manifest::load(&*self.disk)
+    }
+
+    pub fn access(&self) -> Result<Access> {
+        Ok(Access::like(
+            &self
+                .slots
+                .with(File::metadata)
+                .map_err(|cause| self.failed("examine", &cause))?,
+        ))
+    }
+
+    pub fn group(&self) -> Result<Option<u32>> {
+        let metadata = self
+            .slots
+            .with(File::metadata)
+            .map_err(|cause| self.failed("examine", &cause))?;
+        Ok((metadata.mode() & 0o060 != 0).then(|| metadata.gid()))
+    }
+
+    pub fn anyone_attached(&self) -> Result<bool> {
+        Region::anyone_attached(&self.slots)
+            .map_err(|cause| self.failed("examine the locks of", &cause))
+    }
+
+    pub fn require_unused(&self) -> Result<()> {
+        if self.anyone_attached()? {
+            return Err(Error::new(
+                ErrorKind::HubInUse,
+                format!(
+                    "programs are attached to hub {}; stop them first",
+                    self.name
+                ),
+            ));
+        }
+        Ok(())
+    }
+
+    /// The hub is gone at the rename, however far the rest gets.
+    pub fn delete(self) -> Result<()> {
+        let path = fs::canonicalize(&self.path).map_err(|cause| self.failed("find", &cause))?;
+        let doomed = hidden_beside(&path, "old")?;
+        let delete = || {
+            fs::rename(&path, &doomed)?;
+            sync_folder(path.parent().unwrap_or(&path))?;
+            if self.path.is_symlink() {
+                fs::remove_file(&self.path)?;
+            }
+            fs::remove_dir_all(&doomed)
+        };
+        delete().map_err(|cause| self.failed("remove", &cause))
+    }
+}

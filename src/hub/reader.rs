@@ -1,0 +1,256 @@
+//! Reading from a queue, and looking at it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::connection::Connection;
+use super::{Delivery, Message, QueueInfo, Select, Watch};
+use crate::queue::definition::AUTO_ACKNOWLEDGE;
+use crate::queue::delivery::BodyCache;
+use crate::queue::reading::Held;
+use crate::queue::receive::{Bookmark, Taken, Taking};
+use crate::{Error, ErrorKind, Result};
+
+/// A connection for reading. Dropping it disconnects and puts its held messages back.
+///
+/// No read waits for a message: see [`super::Waiter`]. Each `visit` runs under the queue's lock,
+/// so it should copy and return. If it fails, the message is untouched.
+pub struct Reader {
+    pub(super) connection: Arc<Connection>,
+    /// By sequence number.
+    held: VecDeque<Held>,
+    cache: BodyCache,
+}
+
+impl Reader {
+    pub(super) fn new(connection: Arc<Connection>) -> Self {
+        Self {
+            connection,
+            held: VecDeque::new(),
+            cache: BodyCache::default(),
+        }
+    }
+
+    /// Takes a message and holds it, or on an auto-acknowledge queue removes it.
+    #[inline]
+    pub fn read_with<T>(
+        &mut self,
+        select: &Select<'_>,
+        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let taking = if self.auto_acknowledges() {
+            Taking::Remove
+        } else {
+            Taking::Hold {
+                connection: self.connection.offset,
+            }
+        };
+        self.receive(select, taking, visit)
+    }
+
+    /// Takes a message and holds it, whatever the queue says.
+    #[inline]
+    pub fn hold_with<T>(
+        &mut self,
+        select: &Select<'_>,
+        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.receive(
+            select,
+            Taking::Hold {
+                connection: self.connection.offset,
+            },
+            visit,
+        )
+    }
+
+    /// Shows the message that a read would take.
+    pub fn peek_with<T>(
+        &mut self,
+        select: &Select<'_>,
+        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.receive(select, Taking::Leave, visit)
+    }
+
+    /// Shows a held message again.
+    pub fn held_with<T>(
+        &mut self,
+        sequence: u64,
+        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.connection
+            .queue()?
+            .show_held(&self.held[self.index_of(sequence)?], &self.cache, visit)
+    }
+
+    /// Like `read_with`, giving a copy.
+    pub fn read(&mut self, select: &Select<'_>) -> Result<Option<Message>> {
+        self.read_with(select, |delivery| delivery.to_message())
+    }
+
+    #[inline]
+    fn receive<T>(
+        &mut self,
+        select: &Select<'_>,
+        taking: Taking,
+        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some((value, taken)) =
+            self.connection
+                .queue()?
+                .receive(select, taking, &self.cache, visit)?
+        else {
+            return Ok(None);
+        };
+        match taken {
+            Taken::Left => {}
+            Taken::Held(held)
+                if self
+                    .held
+                    .back()
+                    .is_none_or(|last| last.sequence < held.sequence) =>
+            {
+                self.held.push_back(held)
+            }
+            Taken::Held(held) => self.held.insert(
+                self.held
+                    .partition_point(|other| other.sequence < held.sequence),
+                held,
+            ),
+            // The message is off the queue, so an error now would lose it. A failed sync only
+            // means that it may come again after a power cut.
+            Taken::Removed(logged) => drop(self.connection.attachment.confirm(logged)),
+        }
+        Ok(Some(value))
+    }
+
+    /// The lowest sequence number held.
+    #[inline]
+    pub fn oldest_held(&self) -> Option<u64> {
+        self.held.front().map(|held| held.sequence)
+    }
+
+    #[inline]
+    fn index_of(&self, sequence: u64) -> Result<usize> {
+        if self.oldest_held() == Some(sequence) {
+            return Ok(0);
+        }
+        let found = self
+            .held
+            .binary_search_by_key(&sequence, |held| held.sequence);
+        found.map_err(|_| {
+            Error::new(
+                ErrorKind::NotHeld,
+                format!("the reader does not hold message {sequence}"),
+            )
+        })
+    }
+
+    #[inline]
+    fn forget(&mut self, index: usize) {
+        let _ = if index == 0 {
+            self.held.pop_front()
+        } else {
+            self.held.remove(index)
+        };
+    }
+
+    /// Removes a held message. For a durable one, that is on disk on return.
+    #[inline]
+    pub fn acknowledge(&mut self, sequence: u64) -> Result<()> {
+        let (index, queue) = (self.index_of(sequence)?, self.connection.queue()?);
+        let mut logged = queue.acknowledge(&self.held[index]);
+        if logged.is_err() {
+            logged = self
+                .connection
+                .attachment
+                .core
+                .retry_after_cleaning(logged, || queue.acknowledge(&self.held[index]));
+        }
+        let logged = logged?;
+        self.forget(index);
+        self.connection.attachment.confirm(logged)
+    }
+
+    /// Returns a held message to its place in the queue.
+    pub fn put_back(&mut self, sequence: u64) -> Result<()> {
+        let index = self.index_of(sequence)?;
+        self.connection.queue()?.put_back(&[self.held[index]])?;
+        self.forget(index);
+        Ok(())
+    }
+
+    pub(super) fn hand_over(&mut self, sequence: u64) -> Result<Held> {
+        let index = self.index_of(sequence)?;
+        let held = self.held[index];
+        self.forget(index);
+        Ok(held)
+    }
+
+    #[inline]
+    pub fn auto_acknowledges(&self) -> bool {
+        self.connection
+            .queue()
+            .is_ok_and(|queue| queue.has(AUTO_ACKNOWLEDGE))
+    }
+
+    pub fn watch(&self) -> Watch {
+        Watch::of(&self.connection)
+    }
+
+    pub fn info(&self) -> Result<QueueInfo> {
+        self.connection.info()
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        // A transaction may keep the connection open, but only for the messages that it was given.
+        if !self.held.is_empty() {
+            let _ = self
+                .connection
+                .queue()
+                .and_then(|queue| queue.put_back(self.held.make_contiguous()));
+        }
+    }
+}
+
+/// A connection that looks and never takes. It does not count as a reader.
+pub struct Browser {
+    connection: Arc<Connection>,
+    bookmark: Bookmark,
+}
+
+impl Browser {
+    pub(super) fn new(connection: Arc<Connection>) -> Self {
+        Self {
+            connection,
+            bookmark: Bookmark::default(),
+        }
+    }
+
+    /// The next message by arrival after the last one that this gave, held ones included.
+    pub fn next_message(&mut self) -> Result<Option<Message>> {
+        self.connection.queue()?.browse(&mut self.bookmark)
+    }
+
+    /// Shows the message that a read would take. `Select::after` makes that a cursor.
+    pub fn peek_with<T>(
+        &self,
+        select: &Select<'_>,
+        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let found = self.connection.queue()?.receive(
+            select,
+            Taking::Leave,
+            &BodyCache::default(),
+            visit,
+        )?;
+        Ok(found.map(|(value, _)| value))
+    }
+
+    pub fn watch(&self) -> Watch {
+        Watch::of(&self.connection)
+    }
+}

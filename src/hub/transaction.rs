@@ -1,0 +1,163 @@
+//! Reads and writes on several queues of a hub that take effect together.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::attachment::Attachment;
+use super::connection::Connection;
+use super::writer::Route;
+use super::{Outgoing, Reader, Reservation, Writer};
+use crate::queue::commit::Commit;
+use crate::queue::reading::Held;
+use crate::queue::records::{RecordChange, Space};
+use crate::queue::writing::Parcel;
+use crate::{Error, ErrorKind, Result};
+
+const MAX_BYTES: usize = 1 << 30;
+/// What each step adds to the journal's record besides its own bytes, at most.
+const STEP_BYTES: usize = 64;
+
+/// Nobody sees any of it before `commit`. Dropping it, or dying, rolls it back.
+pub struct Transaction {
+    attachment: Arc<Attachment>,
+    writes: Vec<(Route, Parcel<'static>)>,
+    reservations: Vec<Reservation>,
+    reads: Vec<(Arc<Connection>, Held)>,
+    records: BTreeMap<Vec<u8>, RecordChange>,
+    bytes: usize,
+}
+
+impl Transaction {
+    pub(super) fn new(attachment: Arc<Attachment>) -> Self {
+        Self {
+            attachment,
+            writes: Vec::new(),
+            reservations: Vec::new(),
+            reads: Vec::new(),
+            records: BTreeMap::new(),
+            bytes: 0,
+        }
+    }
+
+    fn check_own(&self, connection: &Connection) -> Result<()> {
+        if Arc::ptr_eq(&self.attachment, &connection.attachment) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::InvalidArgument,
+            "a transaction covers the connections of one attachment",
+        ))
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        if self.bytes + bytes > MAX_BYTES {
+            return Err(Error::new(
+                ErrorKind::MessageTooLarge,
+                "a transaction holds at most 1 GiB",
+            ));
+        }
+        self.bytes += bytes;
+        Ok(())
+    }
+
+    /// Whether the queue has room is found out at the commit.
+    pub fn write(&mut self, writer: &Writer, message: &Outgoing<'_>) -> Result<()> {
+        self.check_own(&writer.connection)?;
+        let (route, parcel) = (writer.route()?, Parcel::new(message)?);
+        route.check_length(message.body.len())?;
+        self.count((STEP_BYTES + parcel.stored_bytes()) * route.fan_out())?;
+        self.writes.push((route, parcel.into_owned()));
+        Ok(())
+    }
+
+    /// Takes the room now, so that the commit will not find the queue full.
+    pub fn write_reserving(&mut self, writer: &Writer, message: &Outgoing<'_>) -> Result<()> {
+        let reservation = writer.reserve(message.body.len())?;
+        self.write(writer, message)?;
+        self.reservations.push(reservation);
+        Ok(())
+    }
+
+    /// Takes a held message over from the reader, to remove it at the commit.
+    pub fn acknowledge(&mut self, reader: &mut Reader, sequence: u64) -> Result<()> {
+        self.check_own(&reader.connection)?;
+        self.count(STEP_BYTES)?;
+        self.reads
+            .push((reader.connection.clone(), reader.hand_over(sequence)?));
+        Ok(())
+    }
+
+    /// Sets a key of 1 to 255 bytes in the hub's durable record, to a value of up to 16 KiB.
+    pub fn set(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        self.change(
+            key,
+            RecordChange::set(Space::User, key, value, true)?,
+            value.len(),
+        )
+    }
+
+    pub fn remove(&mut self, key: &[u8]) -> Result<()> {
+        self.change(key, RecordChange::remove(Space::User, key)?, 0)
+    }
+
+    fn change(&mut self, key: &[u8], change: RecordChange, value_bytes: usize) -> Result<()> {
+        self.count(2 * STEP_BYTES + key.len() + value_bytes)?;
+        self.records.insert(key.to_vec(), change);
+        Ok(())
+    }
+
+    /// Leaves the transaction empty and ready for more. On any error but `OutcomeUnknown`,
+    /// nothing has happened and everything stays staged.
+    pub fn commit(&mut self) -> Result<()> {
+        let mut commit = Commit::new(&self.attachment.core);
+        self.writes
+            .iter()
+            .try_for_each(|(route, parcel)| route.add_to(&mut commit, parcel))?;
+        self.reservations
+            .iter()
+            .try_for_each(|reservation| reservation.add_to(&mut commit))?;
+        self.records
+            .values()
+            .try_for_each(|change| commit.change_record(change))?;
+        for (connection, held) in &self.reads {
+            commit.acknowledge(connection.queue()?, *held);
+        }
+        let logged = commit.run()?.logged;
+        self.reservations
+            .iter_mut()
+            .for_each(Reservation::mark_spent);
+        self.reads.clear();
+        self.roll_back()?;
+        self.attachment.confirm(logged)
+    }
+
+    /// Forgets the writes and returns the messages to their places.
+    pub fn roll_back(&mut self) -> Result<()> {
+        self.writes.clear();
+        self.reservations.clear();
+        self.records.clear();
+        self.bytes = 0;
+        // Each queue's messages go back at once, so that no reader gets them out of order.
+        self.reads.sort_by_key(|(connection, _)| connection.number);
+        let mut result = Ok(());
+        for of_queue in std::mem::take(&mut self.reads)
+            .chunk_by(|(one, _), (other, _)| one.number == other.number)
+        {
+            let messages: Vec<Held> = of_queue.iter().map(|(_, held)| *held).collect();
+            result = result.and(
+                of_queue[0]
+                    .0
+                    .queue()
+                    .and_then(|queue| queue.put_back(&messages)),
+            );
+        }
+        result
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        // If this fails, the messages go back with the disconnection.
+        let _ = self.roll_back();
+    }
+}

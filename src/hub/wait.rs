@@ -1,0 +1,197 @@
+//! Waiting for messages.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::connection::Connection;
+use crate::Result;
+use crate::queue::{Core, Queue};
+use crate::region::bell::topic;
+use crate::region::layout::BELLS;
+use crate::sys::{futex, process};
+
+/// A writer may die between publishing and waking, and a reader while it holds a message.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
+/// About what going to sleep and being woken would cost.
+const SPIN: Duration = Duration::from_micros(30);
+
+/// A queue to wait on. It is harmless after its reader has gone, but keeps the hub attached.
+#[derive(Clone)]
+pub struct Watch {
+    core: Arc<Core>,
+    number: u32,
+    queue_id: u64,
+}
+
+impl Watch {
+    pub(super) fn of(connection: &Connection) -> Self {
+        Self {
+            core: connection.attachment.core.clone(),
+            number: connection.number,
+            queue_id: connection.queue_id,
+        }
+    }
+
+    fn queue(&self) -> Result<Queue<'_>> {
+        self.core.queue(self.number)
+    }
+
+    /// Whether a message that nobody holds can be read now.
+    pub fn is_ready(&self) -> Result<bool> {
+        self.queue()?.is_ready(self.queue_id)
+    }
+}
+
+/// Puts one thread at a time to sleep on queues of any hubs, or on none.
+#[derive(Default)]
+pub struct Waiter {
+    wakes: AtomicU32,
+    /// A hub whose bell the thread is sleeping on.
+    sleeping_on: Mutex<Option<(Arc<Core>, usize)>>,
+}
+
+/// Spreads a hub's sleepers over its bells.
+fn own_bell(core: &Core) -> Result<usize> {
+    static THREADS: AtomicU32 = AtomicU32::new(0);
+    thread_local! {
+        static THREAD: u32 = THREADS.fetch_add(1, Ordering::Relaxed);
+    }
+    Ok((core.region.owner()?.slot() + 7 * THREAD.with(|number| *number as usize)) % BELLS)
+}
+
+impl Waiter {
+    pub const fn new() -> Self {
+        Self {
+            wakes: AtomicU32::new(0),
+            sleeping_on: Mutex::new(None),
+        }
+    }
+
+    /// Calls `attempt` until it gives something or `deadline` passes: at once, whenever a watched
+    /// queue may have a new message, after `wake`, and at least every second.
+    #[inline]
+    pub fn wait_for<T>(
+        &self,
+        watches: &[&Watch],
+        deadline: Option<Instant>,
+        mut attempt: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let mut found = attempt()?;
+        if found.is_none() {
+            self.wait_until(watches, deadline, &mut || {
+                found = attempt()?;
+                Ok(found.is_some())
+            })?;
+        }
+        Ok(found)
+    }
+
+    /// From another thread: makes the waiting one attempt again.
+    pub fn wake(&self) {
+        self.wakes.fetch_add(1, Ordering::SeqCst);
+        match &*self.sleeping_on() {
+            Some((core, bell)) => core.region.ring(*bell, futex::ANY_TOPIC),
+            None => futex::wake(&self.wakes, futex::EVERYONE, futex::ANY_TOPIC),
+        }
+    }
+
+    fn sleeping_on(&self) -> MutexGuard<'_, Option<(Arc<Core>, usize)>> {
+        self.sleeping_on
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait_until(
+        &self,
+        watches: &[&Watch],
+        deadline: Option<Instant>,
+        done: &mut dyn FnMut() -> Result<bool>,
+    ) -> Result<()> {
+        let time_left = || {
+            deadline.map_or(LOOK_AGAIN, |deadline| {
+                deadline
+                    .saturating_duration_since(Instant::now())
+                    .min(LOOK_AGAIN)
+            })
+        };
+        if time_left().is_zero() || self.spin(watches, done)? {
+            return Ok(());
+        }
+        loop {
+            let wakes = self.wakes.load(Ordering::SeqCst);
+            // Each hub's bell, with its count from before any of the hub's queues could ring it.
+            let (mut bells, mut topics) = (Vec::<(&Arc<Core>, usize, u32)>::new(), 0);
+            for watch in watches {
+                let bell = own_bell(&watch.core)?;
+                if !bells
+                    .iter()
+                    .any(|(core, ..)| Arc::ptr_eq(core, &watch.core))
+                {
+                    bells.push((
+                        &watch.core,
+                        bell,
+                        watch.core.region.bell(bell).load(Ordering::Acquire),
+                    ));
+                }
+                watch.queue()?.published().sleepers.join(bell);
+                topics |= topic(watch.number);
+            }
+            if done()? || time_left().is_zero() {
+                return Ok(());
+            }
+            self.sleep(&bells, topics, wakes, time_left());
+            if done()? {
+                return Ok(());
+            }
+        }
+    }
+
+    fn sleep(
+        &self,
+        bells: &[(&Arc<Core>, usize, u32)],
+        topics: u32,
+        wakes: u32,
+        timeout: Duration,
+    ) {
+        *self.sleeping_on() = bells.first().map(|&(core, bell, _)| (core.clone(), bell));
+        if self.wakes.load(Ordering::SeqCst) == wakes {
+            let words: Vec<_> = bells
+                .iter()
+                .map(|&(core, bell, rings)| (core.region.bell(bell), rings))
+                .collect();
+            match words[..] {
+                [] => drop(futex::wait(&self.wakes, wakes, futex::ANY_TOPIC, timeout)),
+                [(word, rings)] => drop(futex::wait(word, rings, topics, timeout)),
+                _ => futex::wait_any(&words, timeout),
+            }
+        }
+        *self.sleeping_on() = None;
+    }
+
+    /// Watches the queues' tails for a moment, unless their writers need this processor.
+    fn spin(&self, watches: &[&Watch], done: &mut dyn FnMut() -> Result<bool>) -> Result<bool> {
+        let here = process::processor();
+        let writes_elsewhere = |watch: &&Watch| {
+            watch
+                .queue()
+                .is_ok_and(|queue| queue.published().sleepers.waker_processor.get() != here)
+        };
+        if !watches.iter().any(writes_elsewhere) {
+            return Ok(false);
+        }
+        let any_arrived = || {
+            watches
+                .iter()
+                .any(|watch| watch.queue().is_ok_and(|queue| queue.has_unseen_messages()))
+        };
+        let start = Instant::now();
+        while start.elapsed() < SPIN {
+            std::hint::spin_loop();
+            if any_arrived() && done()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

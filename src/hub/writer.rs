@@ -1,0 +1,200 @@
+//! Writing to a queue.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::connection::{Connection, Purpose};
+use super::{Outgoing, QueueInfo};
+use crate::queue::commit::Commit;
+use crate::queue::definition::REPLICATING;
+use crate::queue::writing::{Load, Parcel};
+use crate::{Error, ErrorKind, Result};
+
+/// A connection for writing, which threads may share. Dropping it disconnects.
+pub struct Writer {
+    pub(super) connection: Arc<Connection>,
+    /// A replicating queue's targets, as of a version of the hub's definitions.
+    targets: Mutex<Option<(u64, Targets)>>,
+}
+
+type Targets = Arc<[Arc<Connection>]>;
+
+/// Where a write goes.
+#[derive(Clone)]
+pub(super) struct Route {
+    source: Arc<Connection>,
+    targets: Option<Targets>,
+}
+
+/// Room within a queue's limits. Dropping it, or dying, gives the room back.
+#[derive(Default)]
+pub struct Reservation(Vec<(Arc<Connection>, Load)>);
+
+impl Route {
+    fn destinations(&self) -> &[Arc<Connection>] {
+        self.targets
+            .as_deref()
+            .unwrap_or(std::slice::from_ref(&self.source))
+    }
+
+    pub fn check_length(&self, body_bytes: usize) -> Result<()> {
+        self.source.queue()?.check_length(body_bytes)?;
+        self.destinations()
+            .iter()
+            .try_for_each(|destination| destination.queue()?.check_length(body_bytes))
+    }
+
+    pub fn fan_out(&self) -> usize {
+        self.destinations().len()
+    }
+
+    pub fn add_to<'a>(&'a self, commit: &mut Commit<'a>, parcel: &'a Parcel<'a>) -> Result<()> {
+        if self.targets.is_some() {
+            commit.pass_on(self.source.queue()?, parcel)?;
+        }
+        self.destinations()
+            .iter()
+            .try_for_each(|destination| commit.write(destination.queue()?, parcel))
+    }
+}
+
+impl Reservation {
+    pub(super) fn add_to<'a>(&'a self, commit: &mut Commit<'a>) -> Result<()> {
+        for (connection, load) in &self.0 {
+            commit.spend(connection.queue()?, connection.offset, *load);
+        }
+        Ok(())
+    }
+
+    pub(super) fn mark_spent(&mut self) {
+        self.0.clear();
+    }
+
+    pub(super) fn check_made_by(&self, writer: &Writer) -> Result<()> {
+        if self.0.iter().all(|(connection, _)| {
+            Arc::ptr_eq(&connection.attachment, &writer.connection.attachment)
+        }) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::InvalidArgument,
+            "the reservation belongs to another attachment",
+        ))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        for (connection, load) in &self.0 {
+            // If this fails, the room comes back with the disconnection.
+            let _ = connection
+                .queue()
+                .and_then(|queue| queue.unreserve(connection.offset, *load));
+        }
+    }
+}
+
+impl Writer {
+    pub(super) fn new(connection: Arc<Connection>) -> Self {
+        Self {
+            connection,
+            targets: Mutex::default(),
+        }
+    }
+
+    /// A durable message is on disk on return. Gives its sequence number, or `None` if this queue
+    /// did not keep it itself (it replicates, or is reader-only and has no reader).
+    #[inline]
+    pub fn write(&self, message: &Outgoing<'_>) -> Result<Option<u64>> {
+        let (queue, parcel) = (self.connection.queue()?, Parcel::new(message)?);
+        if !queue.has(REPLICATING)
+            && let Some(sequence) = queue.write_plainly(&parcel)?
+        {
+            return Ok(Some(sequence));
+        }
+        self.commit(&parcel, &mut Reservation::default())
+    }
+
+    /// Sets aside room for one message. A volatile queue sets none aside, since it makes its own.
+    pub fn reserve(&self, body_bytes: usize) -> Result<Reservation> {
+        let (route, mut reservation) = (self.route()?, Reservation::default());
+        route.check_length(body_bytes)?;
+        for destination in route.destinations() {
+            reservation.0.push((
+                destination.clone(),
+                destination
+                    .queue()?
+                    .reserve(destination.offset, body_bytes)?,
+            ));
+        }
+        Ok(reservation)
+    }
+
+    /// The reservation is spent if the message is queued, and otherwise stays.
+    pub fn write_reserved(
+        &self,
+        reservation: &mut Reservation,
+        message: &Outgoing<'_>,
+    ) -> Result<Option<u64>> {
+        reservation.check_made_by(self)?;
+        self.commit(&Parcel::new(message)?, reservation)
+    }
+
+    pub fn info(&self) -> Result<QueueInfo> {
+        self.connection.info()
+    }
+
+    #[inline(never)]
+    fn commit(&self, parcel: &Parcel<'_>, reservation: &mut Reservation) -> Result<Option<u64>> {
+        let (attachment, route) = (&self.connection.attachment, self.route()?);
+        let mut commit = Commit::new(&attachment.core);
+        route.add_to(&mut commit, parcel)?;
+        reservation.add_to(&mut commit)?;
+        let committed = commit.run()?;
+        reservation.mark_spent();
+        attachment.confirm(committed.logged)?;
+        Ok(committed.sequence.filter(|_| route.targets.is_none()))
+    }
+
+    pub(super) fn route(&self) -> Result<Route> {
+        let targets = self
+            .connection
+            .queue()?
+            .has(REPLICATING)
+            .then(|| self.targets())
+            .transpose()?;
+        Ok(Route {
+            source: self.connection.clone(),
+            targets,
+        })
+    }
+
+    fn targets(&self) -> Result<Targets> {
+        let attachment = &self.connection.attachment;
+        // In a forked child the mutex may be held by a thread that did not come along.
+        attachment.core.region.owner()?;
+        let mut known = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
+        let version = attachment.core.definitions_version();
+        if let Some((_, targets)) = known.as_ref().filter(|(known, _)| *known == version) {
+            return Ok(targets.clone());
+        }
+        *known = None;
+        // Declared first so that it is dropped after the directory, which a disconnection may need.
+        let mut targets = Vec::new();
+        let directory = attachment.core.directory()?;
+        let name = self.connection.queue()?.name();
+        for target in directory.require(&name)?.1.config.targets {
+            targets.push(Connection::to(
+                attachment,
+                directory.require_target(&target)?,
+                Purpose::Write,
+            )?);
+        }
+        if targets.is_empty() {
+            return Err(Error::new(
+                ErrorKind::QueueNotFound,
+                format!("queue {name} replicates, but has no targets"),
+            ));
+        }
+        Ok(known.insert((version, targets.into())).1.clone())
+    }
+}

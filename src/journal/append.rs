@@ -1,0 +1,231 @@
+//! The commit: one record and a list of stores, which happen together or not at all.
+//!
+//! The committer writes the stores into a note before it writes the record. If it dies, the next
+//! holder of the lock makes them if the record is whole, and otherwise wipes the record.
+
+use super::Journal;
+use super::manifest::segment_start;
+use super::record::{ClosedRecord, Operation, Position, Record, SEAL_RECORD_BYTES, whole_records};
+use crate::Result;
+use crate::region::{Guard, Word, damaged};
+
+/// Spare segments that new messages must leave for acknowledgements and for cleaning.
+pub(super) const RESERVED_SEGMENTS: u64 = 2;
+
+/// Why a record needs room.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// It adds data, and is refused while the reserve is not whole.
+    Growth,
+    /// It leads to space being freed, and may use the reserve.
+    Relief,
+}
+
+/// The right to commit.
+pub struct Appender<'a> {
+    journal: &'a Journal,
+    guard: Guard<'a>,
+}
+
+impl Journal {
+    /// Also finishes or undoes the commit of a process that died.
+    pub fn lock(&self) -> Result<Appender<'_>> {
+        let appender = Appender {
+            journal: self,
+            guard: self.state().append.lock.acquire(&self.region)?,
+        };
+        appender.guard.repair_with(|| appender.settle())?;
+        Ok(appender)
+    }
+
+    /// Returns once no commit that has begun to show is still under way.
+    pub fn await_commit(&self) -> Result<()> {
+        if self.state().append.note_stores.get() != 0 {
+            self.lock()?;
+        }
+        Ok(())
+    }
+
+    /// Locks at a position where `bytes` fit.
+    pub fn lock_with_room(&self, bytes: u64, need: Need) -> Result<Appender<'_>> {
+        let reserve = if need == Need::Growth {
+            RESERVED_SEGMENTS
+        } else {
+            0
+        };
+        let appender = self.lock()?;
+        if appender.fits(bytes) && self.spares() >= reserve {
+            return Ok(appender);
+        }
+        drop(appender);
+        let segments = self.lock_segments()?;
+        // Only the holder of the segments' lock starts a segment, so the spares stay as counted.
+        segments.provide_spares(reserve)?;
+        let appender = self.lock()?;
+        if appender.fits(bytes) {
+            return Ok(appender);
+        }
+        drop(appender);
+        if self.end() != segment_start(self.end().segment()) {
+            segments.check_limit_allows(bytes)?;
+            segments.provide_spares(reserve + 1)?;
+        }
+        let appender = self.lock()?;
+        if self.end() != segment_start(self.end().segment()) && self.spares() > reserve {
+            appender.seal()?;
+        }
+        if !appender.fits(bytes) {
+            segments.enlarge(
+                self.end().segment(),
+                self.end().offset() + bytes + SEAL_RECORD_BYTES,
+            )?;
+        }
+        Ok(appender)
+    }
+
+    /// Ends the current segment early, so that it can be reclaimed.
+    pub fn start_next_segment(&self) -> Result<()> {
+        let segments = self.lock_segments()?;
+        segments.provide_spares(1)?;
+        self.lock()?.seal()
+    }
+
+    /// Appends an empty record, whose header proves that everything before it was on disk.
+    /// Without one, damage to the last record could not be told from a torn write.
+    pub fn mark_clean(&self) -> Result<()> {
+        let state = &self.state().append;
+        let changes_end = state.changes_end.get();
+        if changes_end != state.end.get() || self.durable().0 < changes_end {
+            return Ok(());
+        }
+        let (appender, mut mark) = (self.lock()?, Record::new().close());
+        if appender.fits(mark.stored_bytes()) {
+            let end = self.end().plus(mark.stored_bytes() as usize);
+            appender.write_and_store(Some(&mut mark), &[(&state.end, end.0)])?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Appender<'a> {
+    pub fn position(&self) -> Position {
+        self.journal.end()
+    }
+
+    fn fits(&self, bytes: u64) -> bool {
+        let end = self.position();
+        end.offset() + bytes + SEAL_RECORD_BYTES
+            <= self.journal.ring_slot(end.segment()).bytes.get()
+    }
+
+    /// On an error nothing has changed.
+    pub fn commit(
+        &self,
+        record: Option<&mut ClosedRecord>,
+        mut stores: Vec<(&'a Word, u64)>,
+    ) -> Result<()> {
+        if let Some(record) = &record {
+            let (state, end) = (
+                &self.journal.state().append,
+                self.position().plus(record.stored_bytes() as usize),
+            );
+            stores.extend([(&state.end, end.0), (&state.changes_end, end.0)]);
+        }
+        self.write_and_store(record, &stores)
+    }
+
+    fn seal(&self) -> Result<()> {
+        let mut record = Record::new();
+        record.push(&Operation::Seal);
+        let next = segment_start(self.position().segment().wrapping_add(1));
+        self.write_and_store(
+            Some(&mut record.close()),
+            &[(&self.journal.state().append.end, next.0)],
+        )
+    }
+
+    fn write_and_store(
+        &self,
+        record: Option<&mut ClosedRecord>,
+        stores: &[(&Word, u64)],
+    ) -> Result<()> {
+        let (journal, position) = (self.journal, self.position());
+        let (state, note) = (
+            &journal.state().append,
+            &journal.state().note[..stores.len()],
+        );
+        for (noted, (word, value)) in note.iter().zip(stores) {
+            noted.offset.set(journal.region.offset_of(*word));
+            noted.value.set(*value);
+        }
+        state.note_position.set(position.0);
+        state
+            .note_bytes
+            .set(record.as_ref().map_or(0, |record| record.stored_bytes()));
+        state.note_stores.set(stores.len() as u64);
+        if let Some(record) = record {
+            let bytes = record.bytes_for(
+                journal.ring_slot(position.segment()).salt.get(),
+                position,
+                journal.durable(),
+            );
+            if let Err(error) = journal.with_segment(position.segment(), "write", |file| {
+                file.write(position.offset(), bytes)
+            }) {
+                let _ = self.wipe(position, bytes.len() as u64);
+                state.note_stores.set(0);
+                return Err(error);
+            }
+        }
+        // From here the commit stands, even if its segment is reclaimed before it is settled.
+        state.note_bytes.set(0);
+        stores.iter().for_each(|(word, value)| word.set(*value));
+        state.note_stores.set(0);
+        Ok(())
+    }
+
+    fn wipe(&self, position: Position, bytes: u64) -> Result<()> {
+        let range = position.offset()..position.offset() + bytes;
+        self.journal
+            .with_segment(position.segment(), "write", |file| file.write_zeros(range))
+    }
+
+    #[cold]
+    fn settle(&self) -> Result<()> {
+        let (journal, state) = (self.journal, &self.journal.state().append);
+        let (position, bytes) = (Position(state.note_position.get()), state.note_bytes.get());
+        if state.note_stores.get() != 0 && bytes != 0 {
+            let segment = journal.ring_slot(position.segment());
+            if position != self.position()
+                || position.offset().saturating_add(bytes) > segment.bytes.get()
+            {
+                return Err(damaged("the journal's note"));
+            }
+            if whole_records(
+                &journal.read(position, bytes as usize)?,
+                segment.salt.get(),
+                position,
+            )
+            .next()
+            .is_none()
+            {
+                self.wipe(position, bytes)?;
+                state.note_stores.set(0);
+            }
+            state.note_bytes.set(0);
+        }
+        for noted in journal
+            .state()
+            .note
+            .iter()
+            .take(state.note_stores.get() as usize)
+        {
+            journal
+                .region
+                .anywhere::<Word>(noted.offset.get())?
+                .set(noted.value.get());
+        }
+        state.note_stores.set(0);
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! What the journal asks of a disk, and the real one.
+//!
+//! Nothing written is assumed durable until `DiskFile::sync`, nor any name until `Disk::sync`.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::sys::file::{self, Access, KeptFile};
+
+pub trait Disk: Send + Sync {
+    /// For messages.
+    fn folder(&self) -> &Path;
+    fn open(&self, name: &str) -> io::Result<Arc<dyn DiskFile>>;
+    /// An empty file, in place of any other of that name.
+    fn create(&self, name: &str) -> io::Result<Arc<dyn DiskFile>>;
+    fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    fn remove(&self, name: &str) -> io::Result<()>;
+    fn names(&self) -> io::Result<Vec<String>>;
+    fn sync(&self) -> io::Result<()>;
+}
+
+pub trait DiskFile: Send + Sync {
+    fn size(&self) -> io::Result<u64>;
+    fn read(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
+    fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+    /// Takes space up to `size`. New bytes read as zero.
+    fn extend(&self, size: u64) -> io::Result<()>;
+    fn truncate(&self, size: u64) -> io::Result<()>;
+    fn sync(&self) -> io::Result<()>;
+}
+
+impl dyn DiskFile {
+    pub fn read_vec(&self, offset: u64, bytes: usize) -> io::Result<Vec<u8>> {
+        let mut out = vec![0; bytes];
+        self.read(offset, &mut out).map(|()| out)
+    }
+
+    pub fn write_zeros(&self, range: std::ops::Range<u64>) -> io::Result<()> {
+        // Larger writes would make the kernel cache the file in larger pieces, and each
+        // small record would then cost the handling of a whole piece.
+        static ZEROS: [u8; 4096] = [0; 4096];
+        let mut offsets = range.clone().step_by(ZEROS.len());
+        offsets
+            .try_for_each(|at| self.write(at, &ZEROS[..ZEROS.len().min((range.end - at) as usize)]))
+    }
+}
+
+/// A container's folder.
+pub struct Folder {
+    path: PathBuf,
+    /// A file that is never replaced: it shows that the path still leads to the same container.
+    anchor: Arc<KeptFile>,
+}
+
+impl Folder {
+    pub fn new(path: PathBuf, anchor: Arc<KeptFile>) -> Self {
+        Self { path, anchor }
+    }
+
+    fn checked(&self) -> io::Result<&Path> {
+        self.anchor.reopen().map(|_| self.path.as_path())
+    }
+}
+
+impl Disk for Folder {
+    fn folder(&self) -> &Path {
+        &self.path
+    }
+
+    fn open(&self, name: &str) -> io::Result<Arc<dyn DiskFile>> {
+        Ok(Arc::new(KeptFile::open(self.checked()?.join(name))?))
+    }
+
+    fn create(&self, name: &str) -> io::Result<Arc<dyn DiskFile>> {
+        let path = self.checked()?.join(name);
+        let _ = fs::remove_file(&path);
+        let file = file::create(&path, Access::like(&self.anchor.with(File::metadata)?))?;
+        Ok(Arc::new(KeptFile::keep(path, file)?))
+    }
+
+    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::rename(self.checked()?.join(from), self.path.join(to))
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        fs::remove_file(self.checked()?.join(name))
+    }
+
+    fn names(&self) -> io::Result<Vec<String>> {
+        fs::read_dir(self.checked()?)?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect()
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        File::open(self.checked()?)?.sync_all()
+    }
+}
+
+impl DiskFile for KeptFile {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.with(File::metadata)?.len())
+    }
+
+    fn read(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
+        self.with(|file| file.read_exact_at(out, offset))
+    }
+
+    fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        file::check_size_limit(offset + bytes.len() as u64)?;
+        self.with(|file| file.write_all_at(bytes, offset))
+    }
+
+    fn extend(&self, size: u64) -> io::Result<()> {
+        self.with(|file| file::allocate(file, 0, size))
+    }
+
+    fn truncate(&self, size: u64) -> io::Result<()> {
+        self.with(|file| file.set_len(size))
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.with(File::sync_data)
+    }
+}

@@ -1,0 +1,176 @@
+//! The container's table of contents: its settings and its live segments.
+
+use std::io;
+use std::time::Duration;
+
+use super::disk::Disk;
+use super::record::Position;
+use super::{damaged, io_error};
+use crate::codec::{Decoder, Encoder};
+use crate::{Error, ErrorKind, Result};
+
+pub const FORMAT_VERSION: u32 = 1;
+pub const SEGMENT_HEADER_BYTES: u64 = 32;
+pub const MAX_SEGMENT_BYTES: u64 = 2 << 30;
+const MAGIC: &[u8; 8] = b"IQRHUB\0\0";
+const NAME: &str = "manifest";
+const NEXT_NAME: &str = "manifest.next";
+const MAX_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    /// Zero for none.
+    pub container_bytes: u64,
+    pub region_bytes: u64,
+    pub queues: u32,
+    pub loss_window: Duration,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Segment {
+    pub number: u32,
+    pub bytes: u64,
+    pub salt: u64,
+}
+
+pub fn segment_name(number: u32) -> String {
+    format!("log-{number:08x}")
+}
+
+pub fn segment_start(number: u32) -> Position {
+    Position::new(number, SEGMENT_HEADER_BYTES)
+}
+
+impl Segment {
+    pub fn header(&self) -> Vec<u8> {
+        let mut header = b"IQRLOG\0\0".to_vec();
+        header
+            .u32(FORMAT_VERSION)
+            .u32(self.number)
+            .u64(self.salt)
+            .u64(0);
+        header
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Manifest {
+    pub limits: Limits,
+    /// The journal is known to have been on disk up to here.
+    pub proven: Position,
+    /// Consecutive numbers, oldest first.
+    pub segments: Vec<Segment>,
+}
+
+impl Manifest {
+    pub fn total_bytes(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.bytes).sum()
+    }
+
+    fn index_of(&self, number: u32) -> Option<usize> {
+        let index = number.checked_sub(self.segments.first()?.number)? as usize;
+        (index < self.segments.len()).then_some(index)
+    }
+
+    pub fn segment(&self, number: u32) -> Option<Segment> {
+        self.index_of(number).map(|index| self.segments[index])
+    }
+
+    pub fn segment_mut(&mut self, number: u32) -> Option<&mut Segment> {
+        self.index_of(number).map(|index| &mut self.segments[index])
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let Limits {
+            container_bytes,
+            region_bytes,
+            queues,
+            loss_window,
+        } = self.limits;
+        let mut out = MAGIC.to_vec();
+        out.u32(FORMAT_VERSION)
+            .u32(queues)
+            .u64(container_bytes)
+            .u64(region_bytes);
+        out.u64(loss_window.as_nanos() as u64).u64(self.proven.0);
+        out.u32(self.segments.first().map_or(1, |segment| segment.number))
+            .u32(self.segments.len() as u32);
+        for segment in &self.segments {
+            out.u64(segment.bytes).u64(segment.salt);
+        }
+        let checksum = crc32fast::hash(&out);
+        out.u32(checksum);
+        out
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (covered, checksum) = bytes.split_last_chunk::<4>()?;
+        let mut fields = Decoder(covered.strip_prefix(MAGIC)?);
+        if crc32fast::hash(covered) != u32::from_le_bytes(*checksum)
+            || fields.u32()? != FORMAT_VERSION
+        {
+            return None;
+        }
+        let limits = Limits {
+            queues: fields.u32()?,
+            container_bytes: fields.u64()?,
+            region_bytes: fields.u64()?,
+            loss_window: Duration::from_nanos(fields.u64()?),
+        };
+        let (proven, first, count) = (Position(fields.u64()?), fields.u32()?, fields.u32()?);
+        let segments = (first..first.checked_add(count)?).map(|number| {
+            let bytes = fields
+                .u64()
+                .filter(|bytes| (SEGMENT_HEADER_BYTES..=MAX_SEGMENT_BYTES).contains(bytes))?;
+            Some(Segment {
+                number,
+                bytes,
+                salt: fields.u64()?,
+            })
+        });
+        let segments: Vec<Segment> = segments.collect::<Option<_>>()?;
+        (!segments.is_empty()).then_some(Self {
+            limits,
+            proven,
+            segments,
+        })
+    }
+
+    pub fn load(disk: &dyn Disk) -> Result<Self> {
+        let bytes = disk
+            .open(NAME)
+            .and_then(|file| file.read_vec(0, file.size()?.min(MAX_BYTES) as usize))
+            .map_err(|cause| io_error(disk, "read", NAME, &cause))?;
+        let version = bytes
+            .strip_prefix(MAGIC)
+            .and_then(|rest| Decoder(rest).u32());
+        if let Some(version) = version.filter(|&version| version > FORMAT_VERSION) {
+            let folder = disk.folder().display();
+            let detail = format!(
+                "{folder} has format {version}, from a newer release; this one reads format {FORMAT_VERSION}"
+            );
+            return Err(Error::new(ErrorKind::NewerFormat, detail));
+        }
+        Self::decode(&bytes)
+            .ok_or_else(|| damaged(disk, NAME, "its checksum or contents are wrong"))
+    }
+
+    /// Replaces the manifest in one step, durably.
+    pub fn store(&self, disk: &dyn Disk) -> Result<()> {
+        let bytes = self.encode();
+        let replace = || -> io::Result<()> {
+            let next = disk.open(NEXT_NAME).or_else(|_| disk.create(NEXT_NAME))?;
+            next.write(0, &bytes)?;
+            next.truncate(bytes.len() as u64)?;
+            next.sync()?;
+            disk.rename(NEXT_NAME, NAME)?;
+            disk.sync()
+        };
+        replace().map_err(|cause| io_error(disk, "write", NAME, &cause))?;
+        // Freeing a segment needs a new manifest, so keep room for one even if the disk fills.
+        let _ = disk
+            .create(NEXT_NAME)
+            .and_then(|next| next.extend(bytes.len() as u64));
+        Ok(())
+    }
+}

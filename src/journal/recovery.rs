@@ -1,0 +1,163 @@
+//! Reading the journal when there is no region to say where it ends.
+//!
+//! | After the last whole record | Meaning | Action |
+//! |---|---|---|
+//! | zeros | a clean end | go on from there |
+//! | other bytes, not proven synced | a torn tail | keep a copy, wipe it, go on |
+//! | anything that a later record or the manifest proves was synced | damage | refuse, touch nothing |
+
+use std::path::PathBuf;
+
+use super::manifest::{Manifest, SEGMENT_HEADER_BYTES, Segment, segment_start};
+use super::record::{ALIGNMENT, Operation, PUT_BYTES, Position, Put, StoredRecord, whole_records};
+use super::{Journal, io_error};
+use crate::codec::Decoder;
+use crate::{ErrorKind, Result};
+
+const TORN_PREFIX: &str = "torn-";
+
+/// Where the whole records end.
+pub struct Replayed {
+    end: Position,
+    proven: Position,
+}
+
+impl Journal {
+    fn read_segment(&self, segment: &Segment) -> Result<Vec<u8>> {
+        let start = Position::new(segment.number, 0);
+        let bytes = self.read(start, segment.bytes as usize)?;
+        if !bytes.starts_with(&segment.header()) {
+            return Err(self.damaged_at(start, "the header is wrong"));
+        }
+        Ok(bytes)
+    }
+
+    /// Shows every operation of every whole record, in order. `progress` is called for each segment.
+    pub fn replay(
+        &self,
+        manifest: &Manifest,
+        progress: &dyn Fn(),
+        mut visit: impl FnMut(Position, Operation<'_>) -> Result<()>,
+    ) -> Result<Replayed> {
+        let mut proven = manifest.proven;
+        for segment in &manifest.segments {
+            progress();
+            let (bytes, mut end) = (self.read_segment(segment)?, segment_start(segment.number));
+            let mut sealed = false;
+            for record in whole_records(&bytes[SEGMENT_HEADER_BYTES as usize..], segment.salt, end)
+            {
+                for operation in record.operations() {
+                    let (position, operation) =
+                        operation.ok_or_else(|| self.damaged_at(end, "a record makes no sense"))?;
+                    visit(position, operation)?;
+                }
+                (proven, end, sealed) = (
+                    proven.max(record.synced),
+                    end.plus(record.stored_bytes()),
+                    record.is_seal(),
+                );
+            }
+            if !sealed {
+                return Ok(Replayed { end, proven });
+            }
+        }
+        Err(super::damaged(
+            self.disk(),
+            "manifest",
+            "it ends before the journal does",
+        ))
+    }
+
+    /// The put at a position that `replay` has shown.
+    pub fn with_put_at<T>(
+        &self,
+        position: Position,
+        visit: impl FnOnce(&Put<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let changed = || self.damaged_at(position, "a message changed while it was read");
+        let length = Operation::put_length(&self.read(position, PUT_BYTES)?).ok_or_else(changed)?;
+        match Operation::decode(&mut Decoder(&self.read(position, length)?)) {
+            Some(Operation::Put(put)) => visit(&put),
+            _ => Err(changed()),
+        }
+    }
+
+    /// What lies after the last whole record: for each segment, the bytes up to the last that is not zero.
+    fn tail(&self, manifest: &Manifest, replayed: &Replayed) -> Result<Vec<(Position, Vec<u8>)>> {
+        let (end, mut proven, mut tail) = (replayed.end, replayed.proven, Vec::new());
+        for segment in manifest
+            .segments
+            .iter()
+            .filter(|segment| segment.number >= end.segment())
+        {
+            let (start, whole) = (
+                end.max(segment_start(segment.number)),
+                self.read_segment(segment)?,
+            );
+            let bytes = whole.get(start.offset() as usize..).unwrap_or_default();
+            let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else {
+                continue;
+            };
+            let later = (0..last)
+                .step_by(ALIGNMENT)
+                .filter_map(|at| StoredRecord::parse(&bytes[at..], segment.salt, start.plus(at)));
+            proven = later.fold(proven, |proven, record| proven.max(record.synced));
+            tail.push((start, bytes[..=last].to_vec()));
+        }
+        if proven > end {
+            return Err(self.damaged_at(end, "a record that was on disk is unreadable"));
+        }
+        Ok(tail)
+    }
+
+    fn keep_torn(&self, start: Position, bytes: &[u8]) -> Result<()> {
+        let name = format!(
+            "{TORN_PREFIX}{:08x}-{:08x}-{:08x}",
+            start.segment(),
+            start.offset(),
+            crc32fast::hash(bytes)
+        );
+        let kept = self
+            .disk
+            .create(&name)
+            .and_then(|file| file.write(0, bytes).and_then(|()| file.sync()));
+        match kept.map_err(|cause| io_error(self.disk(), "write", &name, &cause)) {
+            // Nobody was promised these bytes, and a full disk must not keep readers out.
+            Err(error) if error.kind() == ErrorKind::DiskFull => Ok(()),
+            result => result,
+        }
+    }
+
+    /// Cuts a torn tail, makes the rest durable, and readies the region for appending.
+    pub fn resume(&self, manifest: &Manifest, replayed: &Replayed) -> Result<()> {
+        for (start, bytes) in self.tail(manifest, replayed)? {
+            self.keep_torn(start, &bytes)?;
+            let range = start.offset()..start.offset() + bytes.len() as u64;
+            self.with_segment(start.segment(), "write", |file| {
+                file.write_zeros(range).and_then(|()| file.sync())
+            })?;
+        }
+        let Replayed { end, proven } = *replayed;
+        self.rewrite(manifest, proven, end)?;
+        self.sync_segments(proven, end)?;
+        let state = self.state();
+        state.append.end.set(end.0);
+        state.sync.durable.set(end.0);
+        // How much of the journal is dead is not known, so the first cleaning must look.
+        state.segments.released.set(manifest.total_bytes());
+        self.lock_segments()?.store(&Manifest {
+            proven: end,
+            ..manifest.clone()
+        })
+    }
+
+    pub fn torn_tails(&self) -> Vec<PathBuf> {
+        let mut names = self.disk.names().unwrap_or_default();
+        names.retain(|name| name.starts_with(TORN_PREFIX));
+        names.sort();
+        names
+            .iter()
+            .map(|name| self.disk.folder().join(name))
+            .collect()
+    }
+}

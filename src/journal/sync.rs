@@ -1,0 +1,77 @@
+//! Group commit: whoever needs the disk syncs for everyone who is waiting.
+
+use super::Journal;
+use super::manifest::{Manifest, segment_start};
+use super::record::{Position, whole_records};
+use crate::Result;
+
+impl Journal {
+    /// Returns when everything before `end` is on disk.
+    pub fn sync_to(&self, end: Position) -> Result<()> {
+        if self.end() < end {
+            // A reader can see a commit before its last store, and its committer may be dead.
+            self.lock()?;
+        }
+        if self.end() < end {
+            return Err(crate::region::damaged(
+                "a message lies beyond the journal's end",
+            ));
+        }
+        let state = &self.state().sync;
+        let Some(guard) = state
+            .lock
+            .acquire_unless(&self.region, &|| self.durable() >= end)?
+        else {
+            return Ok(());
+        };
+        let (from, to) = (self.durable(), self.end());
+        if from >= end {
+            return Ok(());
+        }
+        // After a failed sync Linux may keep unwritten pages as clean, and a dead syncer may
+        // have been told of a failure. Only writing the bytes again makes a sync mean something.
+        guard.repair_with(|| self.rewrite(&self.manifest()?, from, to))?;
+        guard.spoil_on_error(self.sync_segments(from, to))?;
+        state.durable.set(to.0);
+        Ok(())
+    }
+
+    /// Syncs every change made so far.
+    pub fn sync(&self) -> Result<()> {
+        self.sync_to(Position(self.state().append.changes_end.get()))
+    }
+
+    pub fn last_sync_failed(&self) -> bool {
+        self.state().sync.lock.is_spoiled()
+    }
+
+    pub(super) fn sync_segments(&self, from: Position, to: Position) -> Result<()> {
+        (from.segment()..=to.segment())
+            .try_for_each(|number| self.with_segment(number, "sync", |file| file.sync()))
+    }
+
+    pub(super) fn rewrite(&self, manifest: &Manifest, from: Position, to: Position) -> Result<()> {
+        let span = from.segment()..=to.segment();
+        for segment in manifest
+            .segments
+            .iter()
+            .filter(|segment| span.contains(&segment.number))
+        {
+            let start = from.max(segment_start(segment.number));
+            let end = to.min(Position::new(segment.number, segment.bytes));
+            let bytes = self.read(start, end.0.saturating_sub(start.0) as usize)?;
+            let last = whole_records(&bytes, segment.salt, start).last();
+            let reached = last
+                .as_ref()
+                .map_or(start, |record| record.position.plus(record.stored_bytes()));
+            if reached != to && !last.is_some_and(|record| record.is_seal()) {
+                return Err(self.damaged_at(reached, "the disk lost an unconfirmed record"));
+            }
+            let records = &bytes[..(reached.0 - start.0) as usize];
+            self.with_segment(segment.number, "write", |file| {
+                file.write(start.offset(), records)
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! A queue's settings, and their stored form.
+
+use std::time::Duration;
+
+use super::layout::Settings;
+use crate::codec::{Decoder, Encoder};
+use crate::message::MAX_BODY_BYTES;
+use crate::region::Word;
+use crate::{Error, ErrorKind, Result};
+
+/// A queue's settings. A limit of zero means none.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct QueueConfig {
+    /// Up to 255 bytes, for operators.
+    pub description: String,
+    pub max_messages: u64,
+    /// The limit on the sum of the bodies.
+    pub max_bytes: u64,
+    pub max_message_bytes: u64,
+    pub max_readers: u32,
+    /// Messages are durable unless they say otherwise. Fixed when the queue is added.
+    pub journaled: bool,
+    /// When full, the oldest message that is neither held nor pinned makes room.
+    pub volatile: bool,
+    /// Messages older than `stale_after` are dropped, unless that is zero.
+    pub timed: bool,
+    pub stale_after: Duration,
+    /// A write while no reader is connected succeeds, is discarded and counts as lost.
+    pub reader_only: bool,
+    /// A read acknowledges by itself.
+    pub auto_acknowledge: bool,
+    /// Goes, with its messages, when the attachment that added it ends. Fixed when added.
+    pub temporary: bool,
+    /// Holds nothing and cannot be read: a write goes to all of `targets` or to none.
+    /// Fixed when the queue is added. With no targets, writes are refused.
+    pub replicating: bool,
+    /// Up to 16 names of queues that do not replicate themselves.
+    pub targets: Vec<String>,
+}
+
+pub const JOURNALED: u64 = 1;
+pub const VOLATILE: u64 = 2;
+pub const TIMED: u64 = 4;
+pub const READER_ONLY: u64 = 8;
+pub const AUTO_ACKNOWLEDGE: u64 = 16;
+pub const TEMPORARY: u64 = 32;
+pub const REPLICATING: u64 = 64;
+const FIXED_FLAGS: u64 = JOURNALED | TEMPORARY | REPLICATING;
+const MAX_TARGETS: usize = 16;
+
+pub fn check_queue_name(name: &str) -> Result<()> {
+    if name.is_empty() || name.len() > 255 || name.contains(char::is_control) {
+        return Err(Error::new(
+            ErrorKind::BadQueueName,
+            "a queue's name has 1 to 255 bytes and no control characters",
+        ));
+    }
+    Ok(())
+}
+
+fn invalid(detail: &'static str) -> Result<()> {
+    Err(Error::new(ErrorKind::InvalidArgument, detail))
+}
+
+impl QueueConfig {
+    fn flags(&self) -> u64 {
+        let flags = [
+            (JOURNALED, self.journaled),
+            (VOLATILE, self.volatile),
+            (TIMED, self.timed),
+            (READER_ONLY, self.reader_only),
+            (AUTO_ACKNOWLEDGE, self.auto_acknowledge),
+            (TEMPORARY, self.temporary),
+            (REPLICATING, self.replicating),
+        ];
+        flags
+            .into_iter()
+            .filter(|&(_, set)| set)
+            .map(|(flag, _)| flag)
+            .sum()
+    }
+
+    fn stale_nanoseconds(&self) -> u64 {
+        self.stale_after.as_nanos().try_into().unwrap_or(u64::MAX)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if self.description.len() > 255 {
+            return invalid("a queue's description has at most 255 bytes");
+        }
+        if self.max_message_bytes > MAX_BODY_BYTES as u64 {
+            return invalid("a message has at most 100 MiB");
+        }
+        if self.temporary && self.journaled {
+            return invalid("a temporary queue cannot be journaled");
+        }
+        if self.targets.len() > MAX_TARGETS || !self.replicating && !self.targets.is_empty() {
+            return invalid("only a replicating queue has targets, and at most 16");
+        }
+        if self
+            .targets
+            .iter()
+            .enumerate()
+            .any(|(index, target)| self.targets[..index].contains(target))
+        {
+            return invalid("a replicating queue names each target once");
+        }
+        self.targets
+            .iter()
+            .try_for_each(|target| check_queue_name(target))
+    }
+
+    pub(super) fn check_change_from(&self, before: &Self) -> Result<()> {
+        if (self.flags() ^ before.flags()) & FIXED_FLAGS != 0 {
+            return invalid(
+                "whether a queue is journaled, temporary or replicating is fixed when it is added",
+            );
+        }
+        self.check()
+    }
+}
+
+/// A queue as the hub's key-value record has it, under its name.
+pub struct Definition {
+    pub number: u32,
+    pub id: u64,
+    pub config: QueueConfig,
+}
+
+impl Definition {
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let (mut out, config) = (Vec::new(), &self.config);
+        out.u64(self.id).u32(self.number).u32(config.flags() as u32);
+        out.u64(config.max_messages)
+            .u64(config.max_bytes)
+            .u64(config.max_message_bytes)
+            .u64(config.stale_nanoseconds());
+        out.u32(config.max_readers)
+            .counted(config.description.as_bytes())
+            .u8(config.targets.len() as u8);
+        for target in &config.targets {
+            out.counted(target.as_bytes());
+        }
+        out
+    }
+
+    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+        let text = |fields: &mut Decoder<'_>| String::from_utf8(fields.counted()?.to_vec()).ok();
+        let mut fields = Decoder(bytes);
+        let (id, number, flags) = (fields.u64()?, fields.u32()?, u64::from(fields.u32()?));
+        let config = QueueConfig {
+            max_messages: fields.u64()?,
+            max_bytes: fields.u64()?,
+            max_message_bytes: fields.u64()?,
+            stale_after: Duration::from_nanos(fields.u64()?),
+            max_readers: fields.u32()?,
+            description: text(&mut fields)?,
+            targets: (0..fields.u8()?)
+                .map(|_| text(&mut fields))
+                .collect::<Option<_>>()?,
+            journaled: flags & JOURNALED != 0,
+            volatile: flags & VOLATILE != 0,
+            timed: flags & TIMED != 0,
+            reader_only: flags & READER_ONLY != 0,
+            auto_acknowledge: flags & AUTO_ACKNOWLEDGE != 0,
+            temporary: flags & TEMPORARY != 0,
+            replicating: flags & REPLICATING != 0,
+        };
+        (1..=super::MAX_QUEUES)
+            .contains(&number)
+            .then_some(Self { number, id, config })
+    }
+
+    /// The stores that make a queue's record obey this definition.
+    pub(super) fn stores<'a>(&self, settings: &'a Settings) -> [(&'a Word, u64); 7] {
+        let config = &self.config;
+        let or_none = |limit: u64| if limit == 0 { u64::MAX } else { limit };
+        [
+            (&settings.max_messages, or_none(config.max_messages)),
+            (&settings.max_bytes, or_none(config.max_bytes)),
+            (
+                &settings.max_message_bytes,
+                or_none(config.max_message_bytes).min(MAX_BODY_BYTES as u64),
+            ),
+            (&settings.max_readers, or_none(config.max_readers.into())),
+            (
+                &settings.stale_after,
+                or_none(if config.timed {
+                    config.stale_nanoseconds()
+                } else {
+                    0
+                }),
+            ),
+            (&settings.flags, config.flags()),
+            (&settings.id, self.id),
+        ]
+    }
+}

@@ -1,0 +1,173 @@
+//! Copying a message out, wherever its body lies.
+
+use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use super::Queue;
+use super::entry::{BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry};
+use super::layout::{BODY_BLOCK_HEADER_BYTES, Chunk};
+use crate::Result;
+use crate::journal::record::PUT_BYTES;
+use crate::message::{Header, Message, Properties, Timestamp};
+use crate::region::{Block, MAX_BLOCK_BYTES};
+
+const PIECE_BYTES: usize = (MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize;
+
+/// Lets one reader take a long body in pieces without starting over for each.
+#[derive(Default)]
+pub struct BodyCache {
+    /// A sequence number, and that message's body.
+    from_journal: RefCell<Option<(u64, Vec<u8>)>>,
+    /// A sequence number, an index into that message's blocks, and that block.
+    block: Cell<Option<(u64, usize, u64)>>,
+}
+
+/// A message while it is on the queue.
+pub struct Delivery<'a> {
+    queue: Queue<'a>,
+    entry: Entry<'a>,
+    cache: &'a BodyCache,
+    pub(super) header: Header,
+    properties: Vec<u8>,
+    now: Timestamp,
+}
+
+impl<'a> Delivery<'a> {
+    #[inline]
+    pub(super) fn new(
+        queue: Queue<'a>,
+        entry: Entry<'a>,
+        cache: &'a BodyCache,
+        now: u64,
+    ) -> Result<Self> {
+        Ok(Self {
+            queue,
+            entry,
+            cache,
+            header: entry.header(),
+            properties: entry.properties(queue.region)?,
+            now: Timestamp(now),
+        })
+    }
+
+    #[inline]
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    #[inline]
+    pub fn properties(&self) -> Properties<'_> {
+        Properties::decode(&self.properties).unwrap_or_default()
+    }
+
+    /// The time of this read, already taken from the clock.
+    #[inline]
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// Copies from `offset` until the body or `out` ends; gives the count.
+    #[inline]
+    pub fn copy_body(&self, offset: usize, out: &mut [MaybeUninit<u8>]) -> Result<usize> {
+        let offset = offset.min(self.header.body_bytes);
+        let count = out.len().min(self.header.body_bytes - offset);
+        let out = &mut out[..count];
+        if self.entry.has(BODY_IN_JOURNAL) {
+            self.copy_from_journal(offset, out)?;
+        } else if self.entry.has(BODY_IN_BLOCKS) {
+            self.each_piece(offset..offset + count, |at, piece| {
+                self.queue
+                    .region
+                    .read(at, &mut out[piece.start - offset..piece.end - offset])
+            })?;
+        } else {
+            self.queue
+                .region
+                .read(self.entry.inline_body_offset() + offset as u64, out)?;
+        }
+        Ok(count)
+    }
+
+    pub fn to_message(&self) -> Result<Message> {
+        let (region, bytes) = (self.queue.region, self.header.body_bytes);
+        let mut body = Vec::new();
+        if self.entry.has(BODY_IN_JOURNAL) {
+            body = self.body_from_journal()?;
+        } else if self.entry.has(BODY_IN_BLOCKS) {
+            body.reserve_exact(bytes);
+            self.each_piece(0..bytes, |at, piece| {
+                region.append_to(at, piece.len(), &mut body)
+            })?;
+        } else {
+            region.append_to(self.entry.inline_body_offset(), bytes, &mut body)?;
+        }
+        Ok(Message {
+            header: self.header,
+            body,
+            properties: self.properties.clone(),
+        })
+    }
+
+    fn body_from_journal(&self) -> Result<Vec<u8>> {
+        let (journal, position) = (&self.queue.core.journal, self.entry.position());
+        let body = journal.read(
+            position.plus(PUT_BYTES + self.properties.len()),
+            self.header.body_bytes,
+        )?;
+        if u64::from(crc32fast::hash(&body)) != self.entry.stored.checksum.get() {
+            return Err(journal.damaged_at(position, "a message's checksum is wrong"));
+        }
+        Ok(body)
+    }
+
+    #[inline(never)]
+    fn copy_from_journal(&self, offset: usize, out: &mut [MaybeUninit<u8>]) -> Result<()> {
+        let cached = self
+            .cache
+            .from_journal
+            .take()
+            .filter(|(sequence, _)| *sequence == self.header.sequence);
+        let body = cached.map_or_else(|| self.body_from_journal(), |(_, body)| Ok(body))?;
+        for (to, from) in out.iter_mut().zip(body.get(offset..).unwrap_or_default()) {
+            to.write(*from);
+        }
+        if offset + out.len() < body.len() {
+            self.cache
+                .from_journal
+                .replace(Some((self.header.sequence, body)));
+        }
+        Ok(())
+    }
+
+    /// Shows where in the region each stretch of `wanted` lies.
+    #[inline(never)]
+    fn each_piece(
+        &self,
+        mut wanted: Range<usize>,
+        mut visit: impl FnMut(u64, Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let (region, sequence) = (self.queue.region, self.header.sequence);
+        let (mut index, mut block) = match self.cache.block.get() {
+            Some((cached, index, block))
+                if cached == sequence && index * PIECE_BYTES <= wanted.start =>
+            {
+                (index, block)
+            }
+            _ => (0, region.get::<Chunk>(self.entry.spot.chunk())?.body.get()),
+        };
+        while !wanted.is_empty() {
+            while index < wanted.start / PIECE_BYTES {
+                (index, block) = (index + 1, region.get::<Block>(block)?.next.get());
+            }
+            let end = wanted.end.min((index + 1) * PIECE_BYTES);
+            visit(
+                block.saturating_add(BODY_BLOCK_HEADER_BYTES + (wanted.start % PIECE_BYTES) as u64),
+                wanted.start..end,
+            )?;
+            wanted.start = end;
+        }
+        self.cache.block.set(Some((sequence, index, block)));
+        Ok(())
+    }
+}

@@ -1,0 +1,269 @@
+//! One message's entry in a chunk.
+
+use super::layout::{CHUNK_HEADER_BYTES, ENTRY_HEADER_BYTES, EntryHeader};
+use crate::Result;
+use crate::journal::record::{HEADER_BYTES, PUT_BYTES, Position};
+use crate::message::{Header, MAX_BODY_BYTES, Timestamp};
+use crate::region::{MAX_BLOCK_BYTES, Region, damaged};
+
+pub const DURABLE: u8 = 1;
+pub const PINNED: u8 = 2;
+/// Not to be read until the journal is on disk past `log`.
+pub const GATED: u8 = 4;
+/// Not to be read until its commit has reached its other queues too.
+pub const TOGETHER: u8 = 8;
+pub const EXPIRING: u8 = 16;
+pub const RECOVERED: u8 = 32;
+pub const BODY_IN_BLOCKS: u8 = 64;
+pub const BODY_IN_JOURNAL: u8 = 128;
+
+/// In `log`: the cleaner copied the message forward, so its position is out of sequence.
+pub const MOVED: u64 = 1 << 63;
+
+/// A chunk's offset, above an offset within it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Spot(pub u64);
+
+impl Spot {
+    #[inline]
+    pub fn start_of(chunk: u64) -> Self {
+        Self(chunk << 20 | CHUNK_HEADER_BYTES)
+    }
+
+    #[inline]
+    pub fn chunk(self) -> u64 {
+        self.0 >> 20
+    }
+
+    #[inline]
+    pub fn within(self) -> u64 {
+        self.0 & ((1 << 20) - 1)
+    }
+
+    #[inline]
+    pub fn offset(self) -> u64 {
+        self.chunk() + self.within()
+    }
+
+    #[inline]
+    pub fn plus(self, bytes: u64) -> Self {
+        Self(self.0.wrapping_add(bytes))
+    }
+}
+
+/// An entry's state word: the holding connection's offset, two marks and the delivery count.
+#[derive(Clone, Copy)]
+pub struct State(u64);
+
+impl State {
+    const DELIVERIES: u64 = (1 << 22) - 1;
+    const GONE_BIT: u64 = 1 << 22;
+    const DOOMED_BIT: u64 = 1 << 23;
+    pub const GONE: Self = Self(Self::GONE_BIT);
+
+    #[inline]
+    pub fn is_ready(self) -> bool {
+        self.0 <= Self::DELIVERIES
+    }
+
+    #[inline]
+    pub fn is_gone(self) -> bool {
+        self.0 & Self::GONE_BIT != 0
+    }
+
+    pub fn is_doomed(self) -> bool {
+        self.0 & Self::DOOMED_BIT != 0
+    }
+
+    /// Zero if nobody holds it. Blocks are aligned to 256 bytes.
+    #[inline]
+    pub fn holder(self) -> u64 {
+        self.0 >> 24 << 8
+    }
+
+    #[inline]
+    pub fn deliveries(self) -> u64 {
+        self.0 & Self::DELIVERIES
+    }
+
+    #[inline]
+    pub fn held_by(self, connection: u64) -> Self {
+        Self(connection << 16 | (self.deliveries() + 1).min(Self::DELIVERIES))
+    }
+
+    pub fn released(self) -> Self {
+        Self(self.deliveries())
+    }
+
+    pub fn doomed(self, doomed: bool) -> Self {
+        Self(self.0 & !Self::DOOMED_BIT | if doomed { Self::DOOMED_BIT } else { 0 })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub spot: Spot,
+    pub stored: &'a EntryHeader,
+    shape: u64,
+}
+
+#[inline]
+pub fn stride_for(payload_bytes: usize) -> u64 {
+    (ENTRY_HEADER_BYTES + payload_bytes as u64).next_multiple_of(ENTRY_HEADER_BYTES)
+}
+
+impl<'a> Entry<'a> {
+    /// Writes a new entry's header, and its properties and `inline_body` after it.
+    #[inline]
+    pub fn create(
+        region: &'a Region,
+        spot: Spot,
+        header: &Header,
+        flags: u8,
+        properties: &[u8],
+        inline_body: &[u8],
+    ) -> Result<Self> {
+        let stored = region.get::<EntryHeader>(spot.offset())?;
+        let stride = stride_for(properties.len() + inline_body.len());
+        let shape = stride
+            | (properties.len() as u64) << 32
+            | u64::from(header.priority) << 48
+            | u64::from(flags) << 56;
+        let entry = Self {
+            spot,
+            stored,
+            shape,
+        };
+        stored.shape.set(shape);
+        stored.sequence.set(header.sequence);
+        stored.written.set(header.written.0);
+        stored.state.set(0);
+        stored.body_bytes.set(header.body_bytes as u64);
+        stored.epoch.set(header.epoch);
+        if !properties.is_empty() {
+            region.write(spot.offset() + ENTRY_HEADER_BYTES, properties)?;
+        }
+        region.write(entry.inline_body_offset(), inline_body)?;
+        Ok(entry)
+    }
+
+    #[inline]
+    pub fn load(region: &'a Region, spot: Spot) -> Result<Self> {
+        let stored = region.get::<EntryHeader>(spot.offset())?;
+        let entry = Self {
+            spot,
+            stored,
+            shape: stored.shape.get(),
+        };
+        let inline_bytes = if entry.has(BODY_IN_BLOCKS | BODY_IN_JOURNAL) {
+            0
+        } else {
+            entry.body_bytes()
+        };
+        if entry.stride() != stride_for(entry.properties_bytes() + inline_bytes)
+            || spot.within() + entry.stride() > MAX_BLOCK_BYTES
+        {
+            return Err(damaged("a message's length"));
+        }
+        Ok(entry)
+    }
+
+    #[inline]
+    pub fn stride(&self) -> u64 {
+        self.shape & u64::from(u32::MAX)
+    }
+
+    #[inline]
+    pub fn next(&self) -> Spot {
+        self.spot.plus(self.stride())
+    }
+
+    #[inline]
+    pub fn properties_bytes(&self) -> usize {
+        usize::from((self.shape >> 32) as u16)
+    }
+
+    #[inline]
+    pub fn priority(&self) -> u8 {
+        (self.shape >> 48) as u8
+    }
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn has(&self, flags: u8) -> bool {
+        (self.shape >> 56) as u8 & flags != 0
+    }
+
+    #[inline]
+    pub fn sequence(&self) -> u64 {
+        self.stored.sequence.get()
+    }
+
+    #[inline]
+    pub fn body_bytes(&self) -> usize {
+        (self.stored.body_bytes.get() as usize).min(MAX_BODY_BYTES)
+    }
+
+    #[inline]
+    pub fn inline_body_offset(&self) -> u64 {
+        self.spot.offset() + ENTRY_HEADER_BYTES + self.properties_bytes() as u64
+    }
+
+    #[inline]
+    pub fn state(&self) -> State {
+        State(self.stored.state.get())
+    }
+
+    #[inline]
+    pub fn set_state(&self, state: State) {
+        self.stored.state.set(state.0);
+    }
+
+    /// Where the journal has the message, or for one that is not durable, its commit.
+    pub fn position(&self) -> Position {
+        Position(self.stored.log.get() & !MOVED)
+    }
+
+    pub fn was_moved(&self) -> bool {
+        self.stored.log.get() & MOVED != 0
+    }
+
+    /// What it takes in the journal, at most.
+    #[inline]
+    pub fn journal_bytes(&self) -> u64 {
+        if self.has(DURABLE) {
+            (HEADER_BYTES + PUT_BYTES + self.properties_bytes() + self.body_bytes()) as u64
+        } else {
+            0
+        }
+    }
+
+    #[inline]
+    pub fn header(&self) -> Header {
+        Header {
+            sequence: self.sequence(),
+            epoch: self.stored.epoch.get(),
+            written: Timestamp(self.stored.written.get()),
+            body_bytes: self.body_bytes(),
+            priority: self.priority(),
+            durable: self.has(DURABLE),
+            pinned: self.has(PINNED),
+            deliveries: self.state().deliveries() as u32,
+            recovered: self.has(RECOVERED),
+        }
+    }
+
+    /// The stored form, copied out so that nobody can change it while it is read.
+    #[inline]
+    pub fn properties(&self, region: &Region) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if self.properties_bytes() != 0 {
+            region.append_to(
+                self.spot.offset() + ENTRY_HEADER_BYTES,
+                self.properties_bytes(),
+                &mut bytes,
+            )?;
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,169 @@
+//! A queue's structures in shared memory.
+//!
+//! A queue is a list of chunks, each a run of entries. Writers append at the tail under one lock;
+//! readers change the entries' state words under another. The list, the tail and the state words
+//! are the truth. Everything else on the readers' side can be worked out from them again.
+
+use crate::region::bell::Sleepers;
+use crate::region::{Block, Lock, MAX_BLOCK_BYTES, Text, Word, shared};
+
+pub const QUEUES_PER_PAGE: usize = 63;
+pub const CHUNK_HEADER_BYTES: u64 = size_of::<Chunk>() as u64;
+pub const ENTRY_HEADER_BYTES: u64 = size_of::<EntryHeader>() as u64;
+/// Where the bytes start in a block of a long body.
+pub const BODY_BLOCK_HEADER_BYTES: u64 = 64;
+
+const _: () = assert!(size_of::<QueuePage>() as u64 <= MAX_BLOCK_BYTES);
+const _: () =
+    assert!(crate::region::layout::QUEUE_PAGES * QUEUES_PER_PAGE > super::MAX_QUEUES as usize);
+const _: () = assert!(ENTRY_HEADER_BYTES == 64 && CHUNK_HEADER_BYTES == 128);
+
+shared! {
+    /// Never freed, so a queue's locks stay valid for whoever still looks at a deleted one.
+    pub struct QueuePage {
+        pub block: Block,
+        pub queues: [QueueRecord; QUEUES_PER_PAGE],
+    }
+
+    pub struct QueueRecord {
+        pub settings: Settings,
+        pub writing: Writing,
+        pub published: Published,
+        pub reading: Reading,
+        pub name: Text<32>,
+    }
+
+    /// Read for each message and seldom written. A limit of `u64::MAX` is none.
+    #[repr(align(128))]
+    pub struct Settings {
+        /// Zero while the record is free.
+        pub id: Word,
+        pub flags: Word,
+        pub max_messages: Word,
+        pub max_bytes: Word,
+        pub max_message_bytes: Word,
+        pub max_readers: Word,
+        pub stale_after: Word,
+        pub readers: Word,
+        /// The only priority seen so far plus one, zero for none, or `MIXED_PRIORITIES`.
+        pub priorities: Word,
+        pub has_expiring: Word,
+        pub deleting: Word,
+        /// The attachment that a temporary queue ends with.
+        pub owner: Word,
+    }
+
+    #[repr(align(128))]
+    pub struct Writing {
+        pub lock: Lock,
+        pub last_sequence: Word,
+        pub bytes: Word,
+        /// What the two above become once the tail reaches `staged_tail`.
+        pub staged_tail: Word,
+        pub staged_sequence: Word,
+        pub staged_bytes: Word,
+        /// The readers' counts when last seen, which spares a look at their cache line.
+        pub known_removed: Word,
+        pub known_removed_bytes: Word,
+        pub reserved: Word,
+        pub reserved_bytes: Word,
+        pub last_write: Word,
+        pub journal_bytes: Word,
+        /// The newest segment that shows how far the sequence numbers have got, or zero.
+        pub counter_segment: Word,
+        pub connections: Word,
+        pub reap_at_count: Word,
+        pub sequence_at_reset: Word,
+        /// Writes that were replicated, or discarded for want of a reader.
+        pub passed_on: Word,
+        pub discarded: Word,
+    }
+
+    #[repr(align(128))]
+    pub struct Published {
+        /// Where the next entry goes. Storing it is what makes a message exist.
+        pub tail: Word,
+        pub sleepers: Sleepers,
+    }
+
+    #[repr(align(128))]
+    pub struct Reading {
+        pub lock: Lock,
+        pub known_tail: Word,
+        /// No message before this is ready.
+        pub cursor: Cursor,
+        pub read: Word,
+        pub last_read: Word,
+        pub last_acknowledge: Word,
+        pub last_transit: Word,
+        /// In microseconds, which last for half a million years.
+        pub total_transit: Word,
+        /// The depth is `last_sequence` less this.
+        pub removed: Word,
+        pub removed_bytes: Word,
+        pub removed_journal_bytes: Word,
+        pub lost: Word,
+        pub chunks: Word,
+        pub chunks_freed: Word,
+        /// Set by the commit that removes the entries marked as doomed.
+        pub doom_committed: Word,
+        pub connections: Word,
+        pub index: IndexState,
+    }
+
+    pub struct Cursor {
+        pub spot: Word,
+        /// The sequence number of the last entry before the spot.
+        pub passed: Word,
+    }
+
+    pub struct IndexState {
+        /// A bit for each kind of key that some reader has needed.
+        pub kinds: Word,
+        /// The ready messages before this are in the tree.
+        pub cursor: Cursor,
+        pub root: Word,
+        pub nodes: Word,
+        pub node_count: Word,
+        pub free_nodes: Word,
+    }
+
+    #[repr(align(64))]
+    pub struct Chunk {
+        pub block: Block,
+        /// Where its entries end. It means something only once the tail has left the chunk.
+        pub used: Word,
+        /// The blocks of a long body, which belongs to the chunk's first entry.
+        pub body: Word,
+        pub opened: Word,
+        pub previous: Word,
+        /// Equals `used` when every entry is gone.
+        pub gone: Word,
+        /// No entry here needs an older segment of the journal.
+        pub oldest_segment: Word,
+    }
+
+    /// Followed by the properties, then by the body unless that lies elsewhere.
+    #[repr(align(64))]
+    pub struct EntryHeader {
+        pub shape: Word,
+        pub sequence: Word,
+        pub written: Word,
+        pub state: Word,
+        pub body_bytes: Word,
+        /// The rest is set only where the flags call for it.
+        pub log: Word,
+        pub epoch: Word,
+        pub checksum: Word,
+    }
+
+    pub struct ConnectionRecord {
+        pub block: Block,
+        pub owner: Word,
+        /// A reader's seat plus one; zero for writers and browsers.
+        pub seat: Word,
+        pub held: Word,
+        pub reserved: Word,
+        pub reserved_bytes: Word,
+    }
+}

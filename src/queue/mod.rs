@@ -1,0 +1,157 @@
+//! The queue model, on top of the region and the journal.
+//!
+//! Locks are taken in this order: directory, cleaner, readers' locks and then writers' locks
+//! (each by queue number), segments, journal, pool.
+
+mod cleaner;
+pub mod commit;
+mod connection;
+pub mod definition;
+pub mod delivery;
+pub mod directory;
+mod entry;
+mod index;
+pub mod info;
+mod layout;
+pub mod reading;
+pub mod rebuild;
+pub mod receive;
+pub mod records;
+mod repair;
+pub mod select;
+mod tree;
+pub mod writing;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use layout::{QUEUES_PER_PAGE, QueuePage, QueueRecord, Settings};
+
+use crate::Result;
+use crate::journal::Journal;
+use crate::region::{Region, damaged};
+
+pub const MAX_QUEUES: u32 = 65_535;
+
+/// One attachment's view of a hub.
+pub struct Core {
+    pub region: Arc<Region>,
+    pub journal: Journal,
+    /// The clock tick of the last liveness probes, above their count.
+    probes: AtomicU64,
+}
+
+impl Core {
+    pub fn new(region: Arc<Region>, journal: Journal) -> Self {
+        Self {
+            region,
+            journal,
+            probes: AtomicU64::new(0),
+        }
+    }
+
+    /// Asking whether a process lives is a system call. A program that is not busy always
+    /// asks, and sees a death at once; a busy one sees it within a clock tick.
+    fn may_probe(&self, now: u64) -> bool {
+        const PER_TICK: u64 = 16;
+        let (tick, before) = (now & !0xFF, self.probes.load(Ordering::Relaxed));
+        let count = if before & !0xFF == tick {
+            before & 0xFF
+        } else {
+            0
+        };
+        if count < PER_TICK {
+            self.probes.store(tick | (count + 1), Ordering::Relaxed);
+        }
+        count < PER_TICK
+    }
+
+    #[inline]
+    pub fn queue(&self, number: u32) -> Result<Queue<'_>> {
+        let pages = &self.region.header().directory.pages;
+        let page = pages
+            .get(number as usize / QUEUES_PER_PAGE)
+            .ok_or_else(|| damaged("a queue number"))?;
+        let record =
+            &self.region.get::<QueuePage>(page.get())?.queues[number as usize % QUEUES_PER_PAGE];
+        Ok(Queue {
+            core: self,
+            region: &self.region,
+            record,
+            number,
+        })
+    }
+
+    /// Every record, free or not, the hub's own included.
+    fn queue_records(&self) -> impl Iterator<Item = Result<Queue<'_>>> {
+        let numbers = self
+            .region
+            .header()
+            .directory
+            .numbers
+            .get()
+            .min(u64::from(MAX_QUEUES) + 1);
+        (0..numbers as u32).map(|number| self.queue(number))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Queue<'a> {
+    core: &'a Core,
+    region: &'a Region,
+    record: &'a QueueRecord,
+    pub number: u32,
+}
+
+impl<'a> Queue<'a> {
+    #[inline]
+    fn settings(&self) -> &'a Settings {
+        &self.record.settings
+    }
+
+    /// Zero if the record is free.
+    pub fn id(&self) -> u64 {
+        self.settings().id.get()
+    }
+
+    pub fn name(&self) -> String {
+        self.record.name.get()
+    }
+
+    #[inline]
+    pub fn has(&self, flag: u64) -> bool {
+        self.settings().flags.get() & flag != 0
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.settings().deleting.get() != 0
+    }
+
+    pub fn published(&self) -> &'a layout::Published {
+        &self.record.published
+    }
+
+    /// Whether the tail has moved since a reader last looked. A hint, and needs no lock.
+    #[inline]
+    pub fn has_unseen_messages(&self) -> bool {
+        self.record.published.tail.get() != self.record.reading.known_tail.get()
+    }
+
+    #[inline]
+    fn wake_readers(&self) {
+        self.record
+            .published
+            .sleepers
+            .wake(self.region, self.number);
+    }
+
+    /// What the queue's messages take in the journal. Exact only under both locks.
+    fn journal_bytes(&self) -> u64 {
+        let removed = self.record.reading.removed_journal_bytes.get();
+        self.record
+            .writing
+            .journal_bytes
+            .get()
+            .saturating_sub(removed)
+    }
+}

@@ -1,0 +1,309 @@
+//! The readers' side of a queue: walking entries, holding, returning and removing them.
+
+use super::Queue;
+use super::entry::{BODY_IN_BLOCKS, Entry, Spot, State};
+use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, Cursor, Reading};
+use crate::region::{Guard, Word, damaged};
+use crate::{Error, ErrorKind, Result};
+
+/// A message that a connection holds. Nobody else can remove it, so its spot stays valid.
+#[derive(Debug, Clone, Copy)]
+pub struct Held {
+    pub sequence: u64,
+    pub(super) spot: Spot,
+    pub(super) connection: u64,
+}
+
+/// Why a message leaves its queue.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Acknowledged,
+    Lost,
+}
+
+pub(super) struct ReadSide<'a> {
+    pub queue: Queue<'a>,
+    pub state: &'a Reading,
+    pub guard: Guard<'a>,
+}
+
+impl Cursor {
+    #[inline]
+    pub fn spot(&self) -> Spot {
+        Spot(self.spot.get())
+    }
+
+    #[inline]
+    pub fn reset(&self, spot: Spot, passed: u64) {
+        self.spot.set(spot.0);
+        self.passed.set(passed);
+    }
+
+    /// Sequence numbers only rise, which ends any walk through a ring.
+    #[inline]
+    pub fn pass(&self, entry: &Entry<'_>) -> Result<()> {
+        if entry.sequence() <= self.passed.get() {
+            return Err(damaged("messages are out of sequence"));
+        }
+        self.reset(entry.next(), entry.sequence());
+        Ok(())
+    }
+}
+
+impl<'a> Queue<'a> {
+    #[inline]
+    pub(super) fn lock_reading(self) -> Result<ReadSide<'a>> {
+        let state = &self.record.reading;
+        let side = ReadSide {
+            queue: self,
+            state,
+            guard: state.lock.acquire(self.region)?,
+        };
+        side.guard.repair_with(|| side.repair())?;
+        Ok(side)
+    }
+
+    fn free_first_chunk(&self, list: &Word) -> Result<()> {
+        self.region
+            .free_blocks(&self.region.get::<Chunk>(list.get())?.body)?;
+        self.region.pop_block(list)
+    }
+
+    pub(super) fn free_chunks(&self, list: &Word) -> Result<()> {
+        while list.get() != 0 {
+            self.free_first_chunk(list)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> ReadSide<'a> {
+    #[inline]
+    pub fn chunk(&self, offset: u64) -> Result<&'a Chunk> {
+        self.queue.region.get(offset)
+    }
+
+    pub fn start(&self) -> Spot {
+        Spot::start_of(self.state.chunks.get())
+    }
+
+    #[inline]
+    pub fn refresh_tail(&self) -> Spot {
+        let tail = self.queue.record.published.tail.get();
+        self.state.known_tail.set(tail);
+        Spot(tail)
+    }
+
+    /// The first entry at or after `spot`, gone or not.
+    #[inline]
+    pub fn entry_at(&self, mut spot: Spot) -> Result<Option<Entry<'a>>> {
+        // Only a queue's very first chunk can be empty, so an entry is never more than two links away.
+        for _ in 0..3 {
+            let mut tail = Spot(self.state.known_tail.get());
+            if spot == tail {
+                tail = self.refresh_tail();
+                if spot == tail {
+                    return Ok(None);
+                }
+            }
+            if spot.chunk() != tail.chunk() {
+                let chunk = self.chunk(spot.chunk())?;
+                if spot.within() >= chunk.used.get() {
+                    spot = Spot::start_of(chunk.block.next.get());
+                    continue;
+                }
+            }
+            return Entry::load(self.queue.region, spot).map(Some);
+        }
+        Err(damaged("a queue's chunks"))
+    }
+
+    /// The entries from `spot` on. Removing one may free the chunk under the walk.
+    pub fn walk(&self, mut spot: Spot) -> impl Iterator<Item = Result<Entry<'a>>> {
+        let mut last_sequence = 0;
+        std::iter::from_fn(move || {
+            let entry = self.entry_at(spot).transpose()?;
+            Some(entry.and_then(|entry| {
+                if entry.sequence() <= last_sequence {
+                    return Err(damaged("messages are out of sequence"));
+                }
+                (spot, last_sequence) = (entry.next(), entry.sequence());
+                Ok(entry)
+            }))
+        })
+    }
+
+    /// The messages that nobody holds, oldest first.
+    pub fn ready(&self) -> impl Iterator<Item = Result<Entry<'a>>> {
+        let entries = self.walk(self.state.cursor.spot());
+        entries.filter(|entry| {
+            entry
+                .as_ref()
+                .map_or(true, |entry| entry.state().is_ready())
+        })
+    }
+
+    #[inline]
+    pub fn first_ready(&self) -> Result<Option<Entry<'a>>> {
+        while let Some(entry) = self.entry_at(self.state.cursor.spot())? {
+            if entry.state().is_ready() {
+                return Ok(Some(entry));
+            }
+            self.state.cursor.pass(&entry)?;
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    pub fn connection(&self, offset: u64) -> Result<&'a ConnectionRecord> {
+        self.queue.region.get(offset)
+    }
+
+    #[inline]
+    pub fn held_entry(&self, held: &Held) -> Result<Entry<'a>> {
+        let entry = Entry::load(self.queue.region, held.spot)?;
+        if entry.sequence() != held.sequence || entry.state().holder() != held.connection {
+            return Err(Error::new(
+                ErrorKind::NotHeld,
+                "the reader no longer holds that message",
+            ));
+        }
+        Ok(entry)
+    }
+
+    #[inline]
+    fn leave_ready(&self, entry: &Entry<'a>) {
+        let cursor = &self.state.cursor;
+        if cursor.spot() == entry.spot {
+            cursor.reset(entry.next(), entry.sequence());
+        }
+        if self.state.index.kinds.get() != 0 {
+            self.unindex(entry);
+        }
+    }
+
+    #[inline]
+    pub fn hold(&self, entry: &Entry<'a>, connection: u64) -> Result<Held> {
+        self.connection(connection)?.held.add(1);
+        entry.set_state(entry.state().held_by(connection));
+        self.leave_ready(entry);
+        Ok(Held {
+            sequence: entry.sequence(),
+            spot: entry.spot,
+            connection,
+        })
+    }
+
+    /// The caller wakes the queue's readers.
+    pub fn put_back(&self, entry: &Entry<'a>) -> Result<()> {
+        self.connection(entry.state().holder())?.held.subtract(1);
+        entry.set_state(entry.state().released());
+        if entry.sequence() <= self.state.cursor.passed.get() {
+            self.state
+                .cursor
+                .reset(entry.spot, entry.sequence().saturating_sub(1));
+        }
+        self.reindex(entry);
+        Ok(())
+    }
+
+    /// For a durable message, only after its removal is in the journal. It cannot fail: the
+    /// first store decides, and what cannot be tidied now is left for a repair.
+    #[inline]
+    pub fn remove(&self, entry: &Entry<'a>, fate: Fate, now: u64) {
+        let (state, before) = (self.state, entry.state());
+        entry.set_state(State::GONE);
+        state.removed.add(1);
+        state.removed_bytes.add(entry.body_bytes() as u64);
+        state.removed_journal_bytes.add(entry.journal_bytes());
+        match fate {
+            Fate::Lost => state.lost.add(1),
+            Fate::Acknowledged => {
+                let transit = now.saturating_sub(entry.stored.written.get());
+                state.last_acknowledge.set(now);
+                state.last_transit.set(transit);
+                state.total_transit.add(transit / 1000);
+            }
+        }
+        let _ = self
+            .guard
+            .spoil_on_error(self.release(entry, before.holder()));
+    }
+
+    #[inline]
+    fn release(&self, entry: &Entry<'a>, holder: u64) -> Result<()> {
+        match holder {
+            0 => self.leave_ready(entry),
+            _ => self.connection(holder)?.held.subtract(1),
+        }
+        let chunk = self.chunk(entry.spot.chunk())?;
+        chunk.gone.add(entry.stride());
+        if entry.spot.within() == CHUNK_HEADER_BYTES {
+            if entry.has(BODY_IN_BLOCKS) {
+                self.queue.region.free_blocks(&chunk.body)?;
+            }
+            // A reader that keeps up empties a chunk before the writer has left it.
+            self.free_if_spent(chunk.previous.get())?;
+        }
+        if chunk.gone.get() == chunk.used.get() {
+            self.free_if_spent(entry.spot.chunk())?;
+        }
+        Ok(())
+    }
+
+    /// Frees the chunk if nothing is left in it, and then likewise the one before.
+    #[cold]
+    pub fn free_if_spent(&self, mut offset: u64) -> Result<()> {
+        while offset != 0 && self.refresh_tail().chunk() != offset {
+            let chunk = self.chunk(offset)?;
+            if chunk.gone.get() != chunk.used.get() {
+                break;
+            }
+            let (previous, next) = (chunk.previous.get(), chunk.block.next.get());
+            let list = if previous == 0 {
+                &self.state.chunks
+            } else {
+                &self.chunk(previous)?.block.next
+            };
+            if list.get() != offset {
+                return Err(damaged("a queue's chunks"));
+            }
+            for cursor in [&self.state.cursor, &self.state.index.cursor] {
+                if cursor.spot().chunk() == offset {
+                    cursor.spot.set(Spot::start_of(next).0);
+                }
+            }
+            self.state.chunks_freed.add(1);
+            self.chunk(next)?.previous.set(previous);
+            self.queue.free_first_chunk(list)?;
+            offset = previous;
+        }
+        Ok(())
+    }
+
+    /// The offsets of the chunks that have published entries, and of the tail's.
+    pub fn chunks(&self) -> impl Iterator<Item = Result<u64>> {
+        let last = self.refresh_tail().chunk();
+        let (mut next, mut steps) = (Some(self.state.chunks.get()), 0);
+        std::iter::from_fn(move || {
+            let offset = next.take()?;
+            steps += 1;
+            Some(self.chunk(offset).and_then(|chunk| {
+                next = (offset != last).then(|| chunk.block.next.get());
+                if steps > self.queue.region.walk_limit() {
+                    Err(damaged("a queue's chunks"))
+                } else {
+                    Ok(offset)
+                }
+            }))
+        })
+    }
+
+    pub fn entries_of(&self, chunk: u64) -> impl Iterator<Item = Result<Entry<'a>>> {
+        self.walk(Spot::start_of(chunk)).take_while(move |entry| {
+            entry
+                .as_ref()
+                .map_or(true, |entry| entry.spot.chunk() == chunk)
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! How a sleeping reader is woken.
+//!
+//! A sleeper picks one of the hub's bells and sets that bell's bit on each queue that it waits
+//! for. It registers nothing else, so its death needs no cleaning up.
+
+use std::sync::atomic::{AtomicU32, Ordering, fence};
+
+use super::Region;
+use super::layout::BELLS;
+use super::memory::{Word, shared};
+use crate::sys::{futex, process};
+
+shared! {
+    pub struct Sleepers {
+        bells: Word,
+        /// Where the last waker ran. A reader there would spin in its writer's way.
+        pub waker_processor: Word,
+    }
+}
+
+/// Lets the kernel pass over most sleepers that share a bell but wait for other queues.
+pub fn topic(queue_number: u32) -> u32 {
+    1 << (queue_number % u32::BITS)
+}
+
+impl Sleepers {
+    /// The caller must look at the queue once more before it sleeps.
+    pub fn join(&self, bell: usize) {
+        self.bells.0.fetch_or(1 << bell, Ordering::Relaxed);
+        // Pairs with the fence in `wake`: either we see the message or the writer sees our bit.
+        fence(Ordering::SeqCst);
+    }
+
+    #[inline]
+    pub fn wake(&self, region: &Region, queue_number: u32) {
+        fence(Ordering::SeqCst);
+        if self.bells.0.load(Ordering::Relaxed) != 0 {
+            self.ring_all(region, queue_number);
+        }
+    }
+
+    #[cold]
+    fn ring_all(&self, region: &Region, queue_number: u32) {
+        self.waker_processor.set(process::processor());
+        let bells = self.bells.0.swap(0, Ordering::AcqRel);
+        for bell in (0..BELLS).filter(|bell| bells & 1 << bell != 0) {
+            region.ring(bell, topic(queue_number));
+        }
+    }
+}
+
+impl Region {
+    pub fn bell(&self, bell: usize) -> &AtomicU32 {
+        &self.header().bells[bell].rings
+    }
+
+    pub fn ring(&self, bell: usize, topics: u32) {
+        self.bell(bell).fetch_add(1, Ordering::Release);
+        futex::wake(self.bell(bell), futex::EVERYONE, topics);
+    }
+}

@@ -1,0 +1,112 @@
+//! The start of the region. Fields that different parties write sit on different cache lines.
+
+use std::sync::atomic::AtomicU32;
+
+use super::lock::Lock;
+use super::memory::{Text, Word, shared};
+use super::pool::{MAX_BLOCK_BYTES, Pool};
+
+pub const MAGIC: u64 = u64::from_le_bytes(*b"IQRREGN\0");
+pub const VERSION: u64 = 1;
+pub const SLOTS: usize = 4096;
+pub const BELLS: usize = 64;
+pub const NOTE_STORES: usize = 2048;
+pub const QUEUE_PAGES: usize = 1041;
+pub const HEAP_START: u64 = (size_of::<Header>() as u64).next_multiple_of(MAX_BLOCK_BYTES);
+
+shared! {
+    pub struct Header {
+        /// Stored last, when the region has been built.
+        pub magic: Word,
+        pub version: Word,
+        pub epoch: Word,
+        pub built: Word,
+        pub time_offset: Word,
+        pub next_slot: Word,
+        pub pool: Pool,
+        pub journal: JournalState,
+        pub directory: DirectoryState,
+        pub bells: [Bell; BELLS],
+        pub slots: [Slot; SLOTS],
+    }
+
+    #[repr(align(64))]
+    pub struct Bell {
+        pub rings: AtomicU32,
+    }
+
+    /// One attachment. It is alive while its byte of the container's `slots` file is locked.
+    pub struct Slot {
+        pub generation: Word,
+        pub process_id: Word,
+        pub process_name: Text<2>,
+    }
+
+    /// A store to make, or to take back.
+    pub struct Store {
+        pub offset: Word,
+        pub value: Word,
+    }
+
+    #[repr(align(128))]
+    pub struct DirectoryState {
+        pub lock: Lock,
+        /// Goes up with each change to a definition.
+        pub version: Word,
+        /// Queue numbers below this have a record.
+        pub numbers: Word,
+        /// No number below this is free.
+        pub first_free: Word,
+        pub next_swept: Word,
+        pub pages: [Word; QUEUE_PAGES],
+    }
+
+    #[repr(align(128))]
+    pub struct JournalState {
+        pub append: AppendState,
+        pub sync: SyncState,
+        pub segments: SegmentState,
+        pub note: [Store; NOTE_STORES],
+    }
+
+    #[repr(align(128))]
+    pub struct AppendState {
+        pub lock: Lock,
+        /// Where the next record goes.
+        pub end: Word,
+        /// The end of the last record that changed anything.
+        pub changes_end: Word,
+        /// How many of the note's stores belong to a commit under way.
+        pub note_stores: Word,
+        /// The record that decides that commit; no bytes if it has none.
+        pub note_position: Word,
+        pub note_bytes: Word,
+    }
+
+    #[repr(align(128))]
+    pub struct SyncState {
+        pub lock: Lock,
+        /// Everything before this is on disk.
+        pub durable: Word,
+    }
+
+    #[repr(align(128))]
+    pub struct SegmentState {
+        pub lock: Lock,
+        pub cleaner: Lock,
+        pub newest: Word,
+        /// The current segment and the spares after it, by number modulo the length.
+        pub ring: [SegmentSlot; 8],
+        /// Bytes of the journal that were ever set free, and that count at the last cleanings.
+        pub released: Word,
+        pub released_when_cleaned: Word,
+        pub released_when_compacted: Word,
+        pub released_when_stuck: Word,
+        pub segment_when_cleaned: Word,
+    }
+
+    pub struct SegmentSlot {
+        pub bytes: Word,
+        pub salt: Word,
+    }
+}

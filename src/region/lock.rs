@@ -1,0 +1,175 @@
+//! A lock between processes that outlives its holder.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use super::Region;
+use super::memory::shared;
+use crate::sys::futex;
+use crate::{Error, ErrorKind, Result};
+
+const WAITERS: u32 = 1 << 31;
+const SPINS: u32 = 100;
+const PROBE_PERIOD: Duration = Duration::from_millis(10);
+pub const STALL_LIMIT: Duration = Duration::from_secs(10);
+
+shared! {
+    pub struct Lock {
+        /// The holder's `Owner`, or zero.
+        holder: AtomicU32,
+        /// What the lock guards was left half changed. Cleared only by a repair that succeeds.
+        spoiled: AtomicU32,
+    }
+}
+
+pub struct Guard<'a> {
+    lock: &'a Lock,
+    wakes: i32,
+}
+
+impl Lock {
+    #[inline]
+    fn take(&self, from: u32, holder: u32) -> bool {
+        self.holder
+            .compare_exchange(from, holder, Ordering::Acquire, Ordering::Relaxed)
+            .is_ok()
+    }
+
+    fn inherit(&self, from: u32, holder: u32) -> bool {
+        let taken = self.take(from, holder | WAITERS);
+        if taken {
+            self.spoiled.store(1, Ordering::Release);
+        }
+        taken
+    }
+
+    pub fn is_spoiled(&self) -> bool {
+        self.spoiled.load(Ordering::Acquire) != 0
+    }
+
+    #[inline]
+    pub fn acquire(&self, region: &Region) -> Result<Guard<'_>> {
+        let me = region.owner()?.0;
+        if !self.take(0, me) {
+            self.spin_then_sleep(region, me)?;
+        }
+        Ok(Guard {
+            lock: self,
+            wakes: 1,
+        })
+    }
+
+    /// Gives up, with `None`, as soon as `done` holds. Releasing wakes every waiter to ask again.
+    pub fn acquire_unless(
+        &self,
+        region: &Region,
+        done: &dyn Fn() -> bool,
+    ) -> Result<Option<Guard<'_>>> {
+        let me = region.owner()?.0;
+        let taken = !done() && (self.take(0, me) || self.sleep(region, me, done)?);
+        Ok(taken.then(|| Guard {
+            lock: self,
+            wakes: futex::EVERYONE,
+        }))
+    }
+
+    pub fn try_acquire(&self, region: &Region) -> Result<Option<Guard<'_>>> {
+        let me = region.owner()?.0;
+        let taken = self.take(0, me) || {
+            let seen = self.holder.load(Ordering::Relaxed);
+            seen != 0 && !region.is_alive(super::Owner(seen & !WAITERS)) && self.inherit(seen, me)
+        };
+        Ok(taken.then(|| Guard {
+            lock: self,
+            wakes: 1,
+        }))
+    }
+
+    #[cold]
+    fn spin_then_sleep(&self, region: &Region, me: u32) -> Result<()> {
+        for _ in 0..SPINS {
+            std::hint::spin_loop();
+            if self.holder.load(Ordering::Relaxed) == 0 && self.take(0, me) {
+                return Ok(());
+            }
+        }
+        self.sleep(region, me, &|| false).map(drop)
+    }
+
+    fn sleep(&self, region: &Region, me: u32, done: &dyn Fn() -> bool) -> Result<bool> {
+        let mut last_progress = Instant::now();
+        let mut last_probe = last_progress;
+        while !done() {
+            let seen = self.holder.load(Ordering::Relaxed);
+            if seen == 0 {
+                if self.take(0, me | WAITERS) {
+                    return Ok(true);
+                }
+                continue;
+            }
+            if seen & WAITERS == 0 {
+                // Someone has taken the lock afresh since we flagged it, or this is our first look.
+                last_progress = Instant::now();
+                if !self.take(seen, seen | WAITERS) {
+                    continue;
+                }
+            }
+            let seen = seen | WAITERS;
+            if futex::wait(&self.holder, seen, futex::ANY_TOPIC, PROBE_PERIOD) {
+                last_progress = Instant::now();
+            } else if last_probe.elapsed() >= PROBE_PERIOD {
+                last_probe = Instant::now();
+                let holder = super::Owner(seen & !WAITERS);
+                if !region.is_alive(holder) {
+                    if self.inherit(seen, me) {
+                        return Ok(true);
+                    }
+                } else if last_progress.elapsed() >= STALL_LIMIT {
+                    let (id, name) = region.process_of(holder);
+                    let detail = format!(
+                        "process {id} ({name:?}) has held a lock of the hub for ten seconds; is it stopped?"
+                    );
+                    return Err(Error::new(ErrorKind::Stalled, detail));
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl Guard<'_> {
+    /// Runs `repair` if the last holder died or gave up halfway.
+    #[inline]
+    pub fn repair_with(&self, repair: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.lock.spoiled.load(Ordering::Acquire) != 0 {
+            repair()?;
+            self.lock.spoiled.store(0, Ordering::Release);
+        }
+        Ok(())
+    }
+
+    /// Leaves the repair of a change that failed halfway to the next holder.
+    #[inline]
+    pub fn spoil_on_error<T>(&self, result: Result<T>) -> Result<T> {
+        if result.is_err() {
+            self.spoil();
+        }
+        result
+    }
+
+    pub fn spoil(&self) {
+        self.lock.spoiled.store(1, Ordering::Release);
+    }
+}
+
+impl Drop for Guard<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.spoil();
+        }
+        if self.lock.holder.swap(0, Ordering::Release) & WAITERS != 0 {
+            futex::wake(&self.lock.holder, self.wakes, futex::ANY_TOPIC);
+        }
+    }
+}

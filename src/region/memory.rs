@@ -1,0 +1,277 @@
+//! The only code that turns an offset into an address.
+//!
+//! One range of offsets covers two files: the region, then the container's index file, which
+//! takes what memory cannot. A wild program may have written anything there, so every offset
+//! is checked and every shared value is an atomic integer.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use super::layout::{HEAP_START, Header};
+use crate::sys::file::{self, KeptFile};
+use crate::sys::mapping::Mapping;
+use crate::{Error, ErrorKind, Result};
+
+const INDEX_CAPACITY: u64 = 16 << 30;
+
+/// A type that may live in shared memory.
+///
+/// # Safety
+/// Every bit pattern must be valid, and every field atomic.
+pub unsafe trait Shared: Sync {}
+
+/// Declares structures for shared memory, checking that each field may live there.
+macro_rules! shared {
+    ($($(#[$meta:meta])* pub struct $name:ident {
+        $($(#[$field_meta:meta])* $visibility:vis $field:ident: $type:ty,)*
+    })*) => {$(
+        $(#[$meta])*
+        #[repr(C)]
+        pub struct $name { $($(#[$field_meta])* $visibility $field: $type,)* }
+        // SAFETY: the bounds hold each field to the same promise.
+        unsafe impl $crate::region::Shared for $name where $($type: $crate::region::Shared,)* {}
+    )*};
+}
+pub(crate) use shared;
+
+/// A shared number. Stores take effect in program order, so whoever succeeds a dead process
+/// sees exactly the stores up to some point.
+#[repr(transparent)]
+pub struct Word(pub AtomicU64);
+
+impl Word {
+    #[inline]
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Ordering::Release);
+    }
+
+    /// Not atomic: for the holder of the word's lock.
+    #[inline]
+    pub fn add(&self, amount: u64) {
+        self.set(self.get().wrapping_add(amount));
+    }
+
+    /// Not atomic: for the holder of the word's lock.
+    #[inline]
+    pub fn subtract(&self, amount: u64) {
+        self.set(self.get().saturating_sub(amount));
+    }
+}
+
+/// Text of up to `8 * N` bytes, padded with zeros.
+#[repr(transparent)]
+pub struct Text<const N: usize>([Word; N]);
+
+impl<const N: usize> Text<N> {
+    pub fn get(&self) -> String {
+        let bytes = self.0.iter().flat_map(|word| word.get().to_le_bytes());
+        String::from_utf8_lossy(&bytes.take_while(|&byte| byte != 0).collect::<Vec<u8>>())
+            .into_owned()
+    }
+
+    pub fn set(&self, text: &[u8]) {
+        let mut bytes = text.iter().copied();
+        for word in &self.0 {
+            word.set(u64::from_le_bytes(std::array::from_fn(|_| {
+                bytes.next().unwrap_or(0)
+            })));
+        }
+    }
+}
+
+// SAFETY: an atomic integer.
+unsafe impl Shared for Word {}
+// SAFETY: an atomic integer.
+unsafe impl Shared for AtomicU32 {}
+// SAFETY: an array of words.
+unsafe impl<const N: usize> Shared for Text<N> {}
+// SAFETY: an array has nothing but its elements.
+unsafe impl<T: Shared, const N: usize> Shared for [T; N] {}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Arena {
+    Memory,
+    IndexFile,
+}
+
+struct Backing {
+    start: u64,
+    capacity: u64,
+    /// The end of what the file is known to hold; touching more would raise SIGBUS.
+    known_end: AtomicU64,
+    file: KeptFile,
+}
+
+pub struct Memory {
+    mapping: Mapping,
+    backings: [Backing; 2],
+}
+
+#[cold]
+pub fn damaged(what: &str) -> Error {
+    let advice = "stop the hub's programs and remove the region; journaled messages come back";
+    Error::new(
+        ErrorKind::RegionDamaged,
+        format!("the hub's shared memory is damaged ({what}): {advice}"),
+    )
+}
+
+impl Memory {
+    /// `region` must already hold the header.
+    pub fn map(region: KeptFile, capacity: u64, index: KeptFile) -> io::Result<Self> {
+        if capacity < HEAP_START || region.with(|file| file.metadata())?.len() < HEAP_START {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let backings = [(0, capacity, region), (capacity, INDEX_CAPACITY, index)].map(
+            |(start, capacity, file)| Backing {
+                start,
+                capacity,
+                known_end: start.into(),
+                file,
+            },
+        );
+        let mut mapping = Mapping::reserve((capacity + INDEX_CAPACITY) as usize)?;
+        for backing in &backings {
+            backing.file.with(|file| {
+                mapping.share(backing.start as usize, backing.capacity as usize, file)
+            })?;
+        }
+        Ok(Self { mapping, backings })
+    }
+
+    #[inline]
+    pub fn header(&self) -> &Header {
+        // SAFETY: `map` saw that the file holds a header, at the start of a page.
+        unsafe { &*self.mapping.base().cast::<Header>() }
+    }
+
+    pub fn file(&self, arena: Arena) -> &KeptFile {
+        &self.backings[arena as usize].file
+    }
+
+    pub fn span(&self, arena: Arena) -> std::ops::Range<u64> {
+        let backing = &self.backings[arena as usize];
+        backing.start..backing.start + backing.capacity
+    }
+
+    #[inline]
+    pub fn arena_of(&self, offset: u64) -> Arena {
+        if offset < self.backings[1].start {
+            Arena::Memory
+        } else {
+            Arena::IndexFile
+        }
+    }
+
+    /// Bounds a walk through structures that damage may have tied into a ring.
+    #[inline]
+    pub fn walk_limit(&self) -> u64 {
+        let known = |backing: &Backing| backing.known_end.load(Ordering::Relaxed) - backing.start;
+        (known(&self.backings[0]) + known(&self.backings[1])) / 32
+    }
+
+    /// Takes real pages for a part of an arena.
+    pub fn back(&self, offset: u64, bytes: u64) -> io::Result<()> {
+        let backing = &self.backings[self.arena_of(offset) as usize];
+        backing
+            .file
+            .with(|file| file::allocate(file, offset - backing.start, bytes))?;
+        backing
+            .known_end
+            .fetch_max(offset + bytes, Ordering::Relaxed);
+        Ok(())
+    }
+
+    #[inline]
+    fn address(&self, offset: u64, bytes: usize) -> Result<*mut u8> {
+        let end = offset.saturating_add(bytes as u64);
+        if end > self.backings[0].known_end.load(Ordering::Relaxed) {
+            self.check_beyond_known_memory(offset, end)?;
+        }
+        Ok(self.mapping.base().wrapping_add(offset as usize))
+    }
+
+    #[inline(never)]
+    fn check_beyond_known_memory(&self, offset: u64, end: u64) -> Result<()> {
+        let arena = self.arena_of(offset);
+        let backing = &self.backings[arena as usize];
+        if end <= backing.known_end.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        // The pool's own figure serves if the file was deleted and our descriptor closed.
+        let bytes = backing.file.with(|file| file.metadata()).map_or_else(
+            |_| self.header().pool.backed_bytes(arena),
+            |metadata| metadata.len(),
+        );
+        let file_end = backing.start + bytes.min(backing.capacity);
+        backing.known_end.fetch_max(file_end, Ordering::Relaxed);
+        if end <= file_end {
+            Ok(())
+        } else {
+            Err(damaged("an offset is out of range"))
+        }
+    }
+
+    /// A structure in the heap.
+    #[inline]
+    pub fn get<T: Shared>(&self, offset: u64) -> Result<&T> {
+        if offset < HEAP_START {
+            return Err(damaged("an offset is below the heap"));
+        }
+        self.anywhere(offset)
+    }
+
+    #[inline]
+    pub fn anywhere<T: Shared>(&self, offset: u64) -> Result<&T> {
+        if !offset.is_multiple_of(align_of::<T>() as u64) {
+            return Err(damaged("an offset is misaligned"));
+        }
+        let address = self.address(offset, size_of::<T>())?;
+        // SAFETY: in range and aligned, and `Shared` types accept any bytes from any writer.
+        Ok(unsafe { &*address.cast::<T>() })
+    }
+
+    pub fn offset_of<T: Shared>(&self, shared: &T) -> u64 {
+        (std::ptr::from_ref(shared).addr() - self.mapping.base().addr()) as u64
+    }
+
+    /// Zeroes a structure of this mapping, all but its first field, of type `First`.
+    pub fn clear_after<First, T: Shared>(&self, shared: &T) {
+        let start = self.offset_of(shared);
+        for offset in (size_of::<First>()..size_of::<T>()).step_by(size_of::<Word>()) {
+            if let Ok(word) = self.anywhere::<Word>(start + offset as u64) {
+                word.set(0);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        let address = self.address(offset, bytes.len())?;
+        // SAFETY: in range, and no slice of the mapping exists that `bytes` could overlap.
+        unsafe { address.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    #[inline]
+    pub fn read(&self, offset: u64, out: &mut [MaybeUninit<u8>]) -> Result<()> {
+        let address = self.address(offset, out.len())?;
+        // SAFETY: as in `write`.
+        unsafe { address.copy_to_nonoverlapping(out.as_mut_ptr().cast(), out.len()) };
+        Ok(())
+    }
+
+    pub fn append_to(&self, offset: u64, bytes: usize, out: &mut Vec<u8>) -> Result<()> {
+        out.reserve(bytes);
+        self.read(offset, &mut out.spare_capacity_mut()[..bytes])?;
+        // SAFETY: `read` filled that much.
+        unsafe { out.set_len(out.len() + bytes) };
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! The hub's shared memory, and this process's place in it.
+
+pub mod bell;
+pub mod layout;
+mod lock;
+mod memory;
+mod pool;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use layout::{SLOTS, Slot};
+pub use lock::{Guard, Lock, STALL_LIMIT};
+pub(crate) use memory::shared;
+pub use memory::{Arena, Memory, Shared, Text, Word, damaged};
+pub use pool::{Block, MAX_BLOCK_BYTES};
+
+use crate::sys::file::KeptFile;
+use crate::sys::presence::Presence;
+use crate::sys::process::{self, Incarnation};
+use crate::{Error, ErrorKind, Result};
+
+/// Generations are never zero, so neither is an `Owner`, and its top bit stays free for locks.
+const GENERATIONS: u64 = (1 << 31) / SLOTS as u64 - 1;
+
+/// One attachment: its slot, and which of that slot's tenants it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Owner(u32);
+
+impl Owner {
+    pub fn load(word: &Word) -> Self {
+        Self(word.get() as u32)
+    }
+
+    pub fn store(self, word: &Word) {
+        word.set(self.0.into());
+    }
+
+    pub fn slot(self) -> usize {
+        self.0 as usize % SLOTS
+    }
+}
+
+pub struct Region {
+    memory: Memory,
+    owner: Owner,
+    incarnation: Incarnation,
+    slots_file: Arc<KeptFile>,
+    _presence: Presence,
+}
+
+impl std::ops::Deref for Region {
+    type Target = Memory;
+
+    #[inline]
+    fn deref(&self) -> &Memory {
+        &self.memory
+    }
+}
+
+pub fn growth_error(arena: Arena, file: &Path, cause: &io::Error) -> Error {
+    let error = Error::io(format_args!("make room in {}", file.display()), cause);
+    let exhausted =
+        error.kind() == ErrorKind::DiskFull || cause.kind() == io::ErrorKind::OutOfMemory;
+    if arena == Arena::Memory && exhausted {
+        Error::new(ErrorKind::RegionFull, error.to_string())
+    } else {
+        error
+    }
+}
+
+impl Region {
+    /// Takes a free slot.
+    pub fn join(memory: Memory, slots_file: Arc<KeptFile>) -> Result<Self> {
+        let header = memory.header();
+        let first = header.next_slot.get() % SLOTS as u64;
+        let (number, presence) =
+            Presence::claim(&slots_file, (first..SLOTS as u64).chain(0..first))
+                .map_err(|cause| {
+                    Error::io(format_args!("lock {}", slots_file.path().display()), &cause)
+                })?
+                .ok_or_else(|| {
+                    Error::new(
+                        ErrorKind::TooManyProcesses,
+                        format!("the hub has {SLOTS} attachments already"),
+                    )
+                })?;
+        header.next_slot.set(number + 1);
+        let slot = &header.slots[number as usize];
+        let generation = slot.generation.get() % GENERATIONS + 1;
+        slot.generation.set(generation);
+        slot.process_id.set(std::process::id().into());
+        slot.process_name.set(&process::name());
+        let owner = Owner((generation * SLOTS as u64 + number) as u32);
+        Ok(Self {
+            memory,
+            owner,
+            incarnation: Incarnation::current(),
+            slots_file,
+            _presence: presence,
+        })
+    }
+
+    pub fn anyone_attached(slots_file: &KeptFile) -> io::Result<bool> {
+        Presence::any_within(slots_file, 0, SLOTS as u64)
+    }
+
+    /// Every lock asks this, so a forked child can change nothing.
+    #[inline]
+    pub fn owner(&self) -> Result<Owner> {
+        if self.incarnation.is_current() {
+            Ok(self.owner)
+        } else {
+            Err(Error::new(
+                ErrorKind::Forked,
+                "the hub was attached before a fork; the child must attach it itself",
+            ))
+        }
+    }
+
+    fn slot(&self, owner: Owner) -> &Slot {
+        &self.header().slots[owner.slot()]
+    }
+
+    /// When the kernel cannot be asked the answer is yes: stealing from the living does harm.
+    pub fn is_alive(&self, owner: Owner) -> bool {
+        owner == self.owner
+            || self.slot(owner).generation.get() == u64::from(owner.0) / SLOTS as u64
+                && Presence::any_within(&self.slots_file, owner.slot() as u64, 1).unwrap_or(true)
+    }
+
+    pub fn process_of(&self, owner: Owner) -> (u32, String) {
+        let slot = self.slot(owner);
+        (slot.process_id.get() as u32, slot.process_name.get())
+    }
+}

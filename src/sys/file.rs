@@ -1,0 +1,188 @@
+//! Files held open inside someone else's program.
+
+use std::ffi::{CStr, CString};
+use std::fs::{File, Metadata, OpenOptions, Permissions};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use super::retry;
+
+/// Tells a file from its copy, even one that reuses its inode number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Identity(pub [u64; 3]);
+
+fn identify(descriptor: RawFd) -> io::Result<Identity> {
+    identify_at(descriptor, c"", libc::AT_EMPTY_PATH)
+}
+
+pub fn identify_path(path: &Path) -> io::Result<Identity> {
+    identify_at(
+        libc::AT_FDCWD,
+        &CString::new(path.as_os_str().as_bytes())?,
+        libc::AT_SYMLINK_NOFOLLOW,
+    )
+}
+
+fn identify_at(descriptor: RawFd, path: &CStr, flags: libc::c_int) -> io::Result<Identity> {
+    // SAFETY: zero is valid for every field.
+    let mut status: libc::statx = unsafe { std::mem::zeroed() };
+    // Asking for the modification time would make the next write update it precisely, at a cost.
+    let wanted = libc::STATX_INO | libc::STATX_BTIME;
+    // SAFETY: the path is terminated and `status` is writable. A stale descriptor is an error.
+    retry(|| unsafe { libc::statx(descriptor, path.as_ptr(), flags, wanted, &mut status) })?;
+    let device = u64::from(status.stx_dev_major) << 32 | u64::from(status.stx_dev_minor);
+    let born = (status.stx_btime.tv_sec as u64) << 30 | u64::from(status.stx_btime.tv_nsec);
+    Ok(Identity([device, status.stx_ino, born]))
+}
+
+/// Who may use a hub's files.
+#[derive(Debug, Clone, Copy)]
+pub struct Access {
+    pub mode: u32,
+    pub owner: Option<u32>,
+    pub group: Option<u32>,
+}
+
+impl Access {
+    pub fn like(model: &Metadata) -> Self {
+        Self {
+            mode: model.mode() & 0o666,
+            owner: Some(model.uid()),
+            group: Some(model.gid()),
+        }
+    }
+
+    pub fn apply(self, file: &File) -> io::Result<()> {
+        // Only root may give a file away, and a private file's group does not matter.
+        if fchown(file, self.owner, self.group).is_err() && self.mode & 0o070 != 0 {
+            fchown(file, None, self.group)?;
+        }
+        file.set_permissions(Permissions::from_mode(self.mode))
+    }
+}
+
+fn open_with(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    let file = options
+        .read(true)
+        .write(true)
+        .mode(0o600)
+        .custom_flags(libc::O_NOFOLLOW)
+        .open(path)?;
+    if file.as_raw_fd() > libc::STDERR_FILENO {
+        return Ok(file);
+    }
+    // A program that closed its standard output would print into our file.
+    // SAFETY: duplicates a descriptor that we own.
+    let higher = retry(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, 3) })?;
+    // SAFETY: the new descriptor has no other owner.
+    Ok(unsafe { File::from_raw_fd(higher) })
+}
+
+pub fn open(path: &Path) -> io::Result<File> {
+    open_with(&mut OpenOptions::new(), path)
+}
+
+pub fn create(path: &Path, access: Access) -> io::Result<File> {
+    let file = open_with(OpenOptions::new().create_new(true), path)?;
+    access.apply(&file)?;
+    Ok(file)
+}
+
+/// The kernel would end the program with SIGXFSZ for going past its file size limit.
+pub fn check_size_limit(end: u64) -> io::Result<()> {
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: `limit` is writable.
+    retry(|| unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) })?;
+    if end > limit.rlim_cur {
+        return Err(io::Error::from_raw_os_error(libc::EFBIG));
+    }
+    Ok(())
+}
+
+/// Extends the file and takes the space now, so that using it cannot fail or raise SIGBUS.
+pub fn allocate(file: &File, offset: u64, bytes: u64) -> io::Result<()> {
+    check_size_limit(offset + bytes)?;
+    loop {
+        // SAFETY: no memory is passed.
+        match unsafe { libc::posix_fallocate(file.as_raw_fd(), offset as _, bytes as _) } {
+            0 => return Ok(()),
+            libc::EINTR => {}
+            error => return Err(io::Error::from_raw_os_error(error)),
+        }
+    }
+}
+
+/// An open file whose descriptor the program may close and reuse at any time between our calls.
+pub struct KeptFile {
+    path: PathBuf,
+    identity: Identity,
+    descriptor: AtomicI32,
+}
+
+impl KeptFile {
+    pub fn keep(path: PathBuf, file: File) -> io::Result<Self> {
+        let identity = identify(file.as_raw_fd())?;
+        Ok(Self {
+            path,
+            identity,
+            descriptor: AtomicI32::new(file.into_raw_fd()),
+        })
+    }
+
+    pub fn open(path: PathBuf) -> io::Result<Self> {
+        let file = open(&path)?;
+        Self::keep(path, file)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn identity(&self) -> Identity {
+        self.identity
+    }
+
+    /// Opens the same file afresh; fails if its path now leads elsewhere.
+    pub fn reopen(&self) -> io::Result<File> {
+        let file = open(&self.path)?;
+        if identify(file.as_raw_fd())? != self.identity {
+            return Err(io::Error::other(format!(
+                "{} was replaced",
+                self.path.display()
+            )));
+        }
+        Ok(file)
+    }
+
+    fn owns(&self, descriptor: RawFd) -> bool {
+        identify(descriptor).is_ok_and(|identity| identity == self.identity)
+    }
+
+    pub fn with<T>(&self, action: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        let mut descriptor = self.descriptor.load(Ordering::Relaxed);
+        if !self.owns(descriptor) {
+            descriptor = self.reopen()?.into_raw_fd();
+            self.descriptor.store(descriptor, Ordering::Relaxed);
+        }
+        // SAFETY: the descriptor was just seen to be open on our file, and is not closed here.
+        action(&ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) }))
+    }
+}
+
+impl Drop for KeptFile {
+    fn drop(&mut self) {
+        let descriptor = *self.descriptor.get_mut();
+        if self.owns(descriptor) {
+            // SAFETY: the descriptor is still ours.
+            unsafe { libc::close(descriptor) };
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A range of addresses that files are mapped into.
+
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::{io, ptr};
+
+pub struct Mapping {
+    base: *mut u8,
+    bytes: usize,
+}
+
+// SAFETY: a mapping is only an address range; its users decide how the bytes are shared.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    /// Takes addresses and no memory.
+    pub fn reserve(bytes: usize) -> io::Result<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: the kernel picks unused addresses.
+        let base = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_NONE, flags, -1, 0) };
+        if base == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Self {
+            base: base.cast(),
+            bytes,
+        })
+    }
+
+    /// Maps the start of `file` at `offset`. Bytes past the file's end must not be touched.
+    pub fn share(&mut self, offset: usize, bytes: usize, file: &File) -> io::Result<()> {
+        assert!(offset + bytes <= self.bytes);
+        let (access, flags) = (
+            libc::PROT_READ | libc::PROT_WRITE,
+            libc::MAP_SHARED | libc::MAP_FIXED,
+        );
+        // SAFETY: the range lies inside our own reservation, and nothing borrows from it.
+        let at = unsafe {
+            libc::mmap(
+                self.base.add(offset).cast(),
+                bytes,
+                access,
+                flags,
+                file.as_raw_fd(),
+                0,
+            )
+        };
+        if at == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        // A program's core dump should not walk gigabytes of other programs' messages.
+        // SAFETY: advice on our own range.
+        unsafe { libc::madvise(at, bytes, libc::MADV_DONTDUMP) };
+        Ok(())
+    }
+
+    pub fn hide_from_children(&self) -> io::Result<()> {
+        // SAFETY: advice on our own range.
+        super::retry(|| unsafe { libc::madvise(self.base.cast(), self.bytes, libc::MADV_DONTFORK) })
+            .map(drop)
+    }
+
+    #[inline]
+    pub fn base(&self) -> *mut u8 {
+        self.base
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the range is ours, and every borrow of it has ended.
+        unsafe { libc::munmap(self.base.cast(), self.bytes) };
+    }
+}

@@ -1,0 +1,24 @@
+//! System calls, behind safe functions.
+
+pub mod clock;
+pub mod file;
+pub mod futex;
+pub mod mapping;
+pub mod presence;
+pub mod process;
+
+use std::io;
+
+/// Runs a call that gives -1 on failure, again if a signal interrupted it.
+fn retry(mut call: impl FnMut() -> libc::c_int) -> io::Result<libc::c_int> {
+    loop {
+        let result = call();
+        if result != -1 {
+            return Ok(result);
+        }
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! This process: its forks, threads, name and machine.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::thread::{self, JoinHandle};
+use std::{fs, io, ptr};
+
+static FORKS: AtomicU32 = AtomicU32::new(0);
+static FORKS_HELD: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn take_fork_gate() {
+    while FORKS_HELD.swap(true, Ordering::Acquire) {
+        thread::yield_now();
+    }
+}
+
+extern "C" fn open_fork_gate() {
+    FORKS_HELD.store(false, Ordering::Release);
+}
+
+extern "C" fn start_child() {
+    FORKS.fetch_add(1, Ordering::Relaxed);
+    open_fork_gate();
+}
+
+fn watch_forks() {
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(|| {
+        // SAFETY: the handlers touch only atomics.
+        unsafe {
+            libc::pthread_atfork(
+                Some(take_fork_gate),
+                Some(open_fork_gate),
+                Some(start_child),
+            )
+        };
+    });
+}
+
+/// While this lives, `fork` in another thread waits.
+pub struct ForksHeld(());
+
+pub fn hold_forks() -> ForksHeld {
+    watch_forks();
+    take_fork_gate();
+    ForksHeld(())
+}
+
+impl Drop for ForksHeld {
+    fn drop(&mut self) {
+        open_fork_gate();
+    }
+}
+
+/// Tells a process from its forked children without a system call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Incarnation(u32);
+
+impl Incarnation {
+    pub fn current() -> Self {
+        watch_forks();
+        Self(FORKS.load(Ordering::Relaxed))
+    }
+
+    #[inline]
+    pub fn is_current(self) -> bool {
+        self.0 == FORKS.load(Ordering::Relaxed)
+    }
+}
+
+/// Starts a thread that never takes one of the program's signals.
+pub fn spawn_without_signals(
+    name: &str,
+    work: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle<()>> {
+    // SAFETY: zero is a valid signal set, and both sets outlive the calls.
+    unsafe {
+        let (mut all, mut before): (libc::sigset_t, libc::sigset_t) = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let thread = thread::Builder::new().name(name.into()).spawn(work);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+        thread
+    }
+}
+
+pub fn name() -> [u8; 16] {
+    let mut name = [0; 16];
+    let text = fs::read("/proc/self/comm").unwrap_or_default();
+    name.iter_mut()
+        .zip(text.trim_ascii_end())
+        .for_each(|(to, from)| *to = *from);
+    name
+}
+
+/// Changes at each boot. Empty without `/proc`.
+pub fn boot_id() -> Vec<u8> {
+    fs::read("/proc/sys/kernel/random/boot_id")
+        .unwrap_or_default()
+        .trim_ascii_end()
+        .to_vec()
+}
+
+/// The processor that this thread is on, counted from 1; 0 if unknown.
+pub fn processor() -> u64 {
+    // SAFETY: takes no arguments.
+    (unsafe { libc::sched_getcpu() } + 1) as u64
+}
+
+/// A random number other than zero.
+pub fn random() -> crate::Result<u64> {
+    let mut bytes = [0u8; 8];
+    // SAFETY: the buffer is as long as stated. A request this small is never cut short.
+    super::retry(|| unsafe {
+        libc::getrandom(bytes.as_mut_ptr().cast(), bytes.len(), 0) as libc::c_int
+    })
+    .map_err(|error| crate::Error::io("draw a random number", &error))?;
+    Ok(u64::from_le_bytes(bytes).max(1))
+}
