@@ -1,4 +1,4 @@
-/* Writes each line of standard input to the queue ORDERS, on the hub that IQRHUB names. */
+/* Writes each argument to the queue ORDERS, on the hub that IQRHUB names. */
 #include <descrip.h>
 #include <iqr.h>
 #include <stdio.h>
@@ -13,20 +13,20 @@ static void check(int status)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    char line[256];
     $DESCRIPTOR(queue, "ORDERS");
-    $DESCRIPTOR(order, line);
+    $DESCRIPTOR(order, "");
     HBKDEF hub = {0};
     int qidx;
 
     check(iqr_attach_h(&hub));
     check(iqr_connect_write(&hub, &queue, &qidx));
-    while (scanf(" %255[^\n]", line) == 1) {
-        order.dsc$w_length = strlen(line);
+    for (int i = 1; i < argc; i++) {
+        order.dsc$a_pointer = argv[i];
+        order.dsc$w_length = strnlen(argv[i], 65535);
         check(iqr_write_q(&hub, &queue, &order, qidx));
-        printf("sent %s\n", line); /* on a journaled queue, it is on disk now */
+        printf("sent %s\n", argv[i]); /* on a journaled queue, it is on disk now */
     }
     check(iqr_disconnect_h(&hub));
     return EXIT_SUCCESS;

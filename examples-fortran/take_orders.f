@@ -5,7 +5,7 @@ C     the operator has pressed Enter. Until then it stays on the queue.
       INCLUDE 'IQR$LIB:HUB_FOR(IQR)'
       RECORD /HBKDEF/ HUB
       RECORD /HDRDEF/ HDR
-      CHARACTER*(HDR$K_SIZ + 255) BUF
+      CHARACTER*(HDR$K_SIZ + 8192) BUF
       INTEGER*4 QIDX, STATUS
 
       STATUS = IQR_ATTACH_H(HUB)

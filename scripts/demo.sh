@@ -57,11 +57,12 @@ step "2. Run the installation check from the VMS manual"
 scripts/installation-check.sh
 
 step "3. The C program writes five orders to a journaled queue"
-orders=([1]="heat slab 4711" "roll slab 4711" "cool coil 4711" "weigh coil 4711" "ship coil 4711")
+orders=([1]="heat slab" "roll slab" "cool coil" "weigh coil" "ship coil")
 show export IQRHUB=MILL
 show iqu /create
 show iqu /add=ORDERS /jrn
-printf '%s\n' "${orders[@]}" | show send_orders
+echo "\$ send_orders ${orders[*]@Q}"
+send_orders "${orders[@]}"
 
 step "4. The Fortran program finishes two, and is killed in the middle of the third"
 start_reader

@@ -8,12 +8,12 @@ temporary=("$scratch")
 
 clean_up() {
     for job in $(jobs -rp); do
-        kill -KILL "$job"
+        kill -KILL "$job" || true
     done
     rm -rf "${temporary[@]}"
 }
 trap clean_up EXIT
-trap 'exit 1' HUP INT TERM
+trap 'exit 1' HUP INT PIPE TERM
 
 IQR_QQQQ=$(mktemp -d "${hub_disk:-$scratch}/iqr-hubs.XXXXXX")
 temporary+=("$IQR_QQQQ")

@@ -1,3 +1,5 @@
+use std::os::unix::process::CommandExt;
+
 use crate::site::{Site, assert_shows};
 
 #[test]
@@ -82,6 +84,25 @@ fn failures_show_their_condition() {
     site.refuses(2, "iqu /create ninechars", "-INVHNAME, ");
     site.refuses(2, "iqu /create -- ../out", "-INVHNAME, ");
     site.refuses(2, "iqu /add=seventeen_letters", "-INVALQNAME, ");
+}
+
+#[test]
+fn a_hub_that_is_closed_to_the_user_has_its_own_status() {
+    const NOBODY: u32 = 65_534;
+    let site = Site::with_queue("");
+    // Another user may be unable to reach the build folder.
+    site.ok("cp bin/iqr copy; chmod 755 . copy hubs; chmod 0 hubs/PLANT");
+    let mut shell = site.shell("./copy qit /id=q one");
+    if nix::unistd::geteuid().is_root() {
+        shell.uid(NOBODY).gid(NOBODY);
+    }
+    let output = shell.output().unwrap();
+    site.ok("chmod 700 hubs/PLANT");
+    assert_eq!(output.status.code(), Some(6));
+    assert_shows(
+        &String::from_utf8_lossy(&output.stderr),
+        &["PLANT", "-NOPRIV, "],
+    );
 }
 
 #[test]

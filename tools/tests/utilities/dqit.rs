@@ -79,6 +79,30 @@ fn output_that_fails_loses_nothing() {
 }
 
 #[test]
+fn a_journaled_message_stays_until_its_file_is_on_disk() {
+    let site = with_three_messages("/jrn");
+    let failing_disk = r#"strace -o trace -P "$PWD/screen" -e inject=fdatasync:error=EIO:when=2"#;
+    let script = format!("{failing_disk} dqit /id=q >screen");
+    site.refuses(1, &script, "message 2 stays on Q");
+    assert_eq!(site.bodies("Q"), [b"m2", b"m3"]);
+}
+
+#[test]
+fn a_deep_queue_is_shown_whole() {
+    const DEPTH: usize = 100_000;
+    let site = Site::with_queue("");
+    let writer = site.hub().writer("Q").unwrap();
+    for _ in 0..DEPTH {
+        writer.write(&Outgoing::new(b"coil")).unwrap();
+    }
+    for qualifier in ["/all", "/noack", ""] {
+        let screen = site.ok(&format!("dqit /id=q {qualifier}"));
+        assert_eq!(screen.matches("coil").count(), DEPTH, "{qualifier}");
+    }
+    assert!(site.bodies("Q").is_empty());
+}
+
+#[test]
 fn being_killed_while_printing_loses_nothing() {
     for kind in KINDS {
         let site = Site::with_queue(&format!("/lngmax=2000000 {kind}"));
@@ -148,7 +172,7 @@ fn symbol_gives_a_shell_the_exact_text_of_one_message() {
     site.refuses(2, "dqit /id=q /symbol=m /count=2", "one message");
     assert_eq!(site.bodies("Q"), [b"a\0b"]);
     assert_eq!(
-        site.run(4, "dqit /id=q /noprint 2>&-; dqit /id=q /symbol=m")
+        site.run(4, "dqit /id=q /noprint >/dev/null; dqit /id=q /symbol=m")
             .0,
         ""
     );

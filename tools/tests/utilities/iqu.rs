@@ -94,12 +94,12 @@ fn create_and_install_set_the_hubs_limits() {
     site.ok(r#"iqu /create /fsize=4000 /window=50 /group="$(id -gn)""#);
     site.refuses(
         0,
-        "iqu /install /msize=8000 /regmaxmqd=1 /cchmaxmqd=9",
+        "iqu /install /msize=8192 /regmaxmqd=1 /cchmaxmqd=9",
         "no effect",
     );
     let expected = HubConfig {
         max_container_bytes: 4000 * 512,
-        max_region_bytes: 8000 * 512,
+        max_region_bytes: 8192 * 512,
         max_queues: 1,
         loss_window: Duration::from_millis(50),
         group: Some(group),
@@ -107,14 +107,15 @@ fn create_and_install_set_the_hubs_limits() {
     assert_eq!(Hub::config(&site.location(), "PLANT").unwrap(), expected);
     site.refuses(5, "iqu /add=a; iqu /add=b", "-MAXMSGQUEUES, ");
 
-    site.ok("iqu /install; iqu /install /msize=8000");
+    site.ok("iqu /install; iqu /install /msize=8192");
     site.refuses(5, "iqu /install /window=0", "/REMOVE");
     site.ok("iqu /remove; iqu /install /window=0");
     assert_shows(
         &site.ok("iqu /info"),
-        &["PLANT", "4000 blocks", "8000 blocks", "Loss window: none"],
+        &["PLANT", "4000 blocks", "8192 blocks", "Loss window: none"],
     );
     site.refuses(2, "iqu /create /group=no-such-group other", "no-such-group");
+    site.refuses(2, "iqu /create /group=4294967295 other", "no such group");
 }
 
 #[test]

@@ -47,7 +47,12 @@ fn configuring() -> impl Iterator<Item = &'static str> {
 fn group_id(name: &str) -> Result<u32, &'static str> {
     match Group::from_name(name) {
         Ok(Some(group)) => Ok(group.gid.as_raw()),
-        _ => name.parse().or(Err("no such group")),
+        // To the kernel, the highest number means "leave the group as it is".
+        _ => name
+            .parse()
+            .ok()
+            .filter(|&id| id != u32::MAX)
+            .ok_or("no such group"),
     }
 }
 
@@ -77,14 +82,11 @@ pub fn create(location: &Location, hub: &str, settings: &Settings) -> Outcome {
 }
 
 pub fn install(location: &Location, hub: &str, settings: &Settings) -> Outcome {
-    let old = Hub::config(location, hub)?;
-    let new = settings.applied_to(&old);
-    if new != old {
-        Hub::configure(location, hub, &new).map_err(|error| match error.kind() {
-            ErrorKind::HubInUse => Failure::from(error).advise("run IQU /REMOVE first"),
-            _ => error.into(),
-        })?;
-    }
+    let config = settings.applied_to(&Hub::config(location, hub)?);
+    Hub::configure(location, hub, &config).map_err(|error| match error.kind() {
+        ErrorKind::HubInUse => Failure::from(error).advise("see IQU /REMOVE"),
+        _ => error.into(),
+    })?;
     Hub::attach(location, hub)?;
     Ok(())
 }
