@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock};
-use std::thread::JoinHandle;
+use std::thread::{Builder, JoinHandle};
 
 use crate::journal::record::Position;
 use crate::queue::Core;
@@ -36,10 +36,8 @@ impl Attachment {
                 let _ = core.journal.sync();
             }
         };
-        Some((
-            stop,
-            process::spawn_without_signals("iqr-flush", flush).ok()?,
-        ))
+        let thread = Builder::new().name("iqr-flush".into());
+        Some((stop, process::spawn_without_signals(thread, flush).ok()?))
     }
 
     /// Makes a commit as durable as the hub promises. Call it with no lock held.

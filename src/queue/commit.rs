@@ -253,14 +253,15 @@ impl<'a> Part<'_, 'a> {
         let freed = self.leaving.iter().fold(Load::NONE, |sum, (entry, _)| {
             sum.plus(Load::one(entry.body_bytes()))
         });
-        let needed = change
+        let relief = change
             .reserved
             .iter()
-            .fold(added.less(freed), |rest, &(_, load)| rest.less(load));
-        if needed == Load::NONE {
+            .fold(freed, |sum, &(_, load)| sum.plus(load));
+        // A queue may be past limits that were lowered; that stops only what makes it grow.
+        if added.less(relief) == Load::NONE {
             return Ok(());
         }
-        let mut excess = writing.excess(needed);
+        let mut excess = writing.excess(added).less(relief);
         if let Some(reading) = self
             .reading
             .filter(|_| excess != Load::NONE && self.queue.has(VOLATILE))

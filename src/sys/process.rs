@@ -68,17 +68,20 @@ impl Incarnation {
     }
 }
 
-/// Starts a thread that never takes one of the program's signals.
+/// Starts a thread that takes none of the program's signals, other than for its own faults.
 pub fn spawn_without_signals(
-    name: &str,
+    thread: thread::Builder,
     work: impl FnOnce() + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {
     // SAFETY: zero is a valid signal set, and both sets outlive the calls.
     unsafe {
-        let (mut all, mut before): (libc::sigset_t, libc::sigset_t) = std::mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let thread = thread::Builder::new().name(name.into()).spawn(work);
+        let (mut blocked, mut before): (libc::sigset_t, libc::sigset_t) = std::mem::zeroed();
+        libc::sigfillset(&mut blocked);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        let thread = thread.spawn(work);
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
         thread
     }

@@ -30,9 +30,15 @@ impl Site {
 
     fn in_folder(containers: TempDir, config: &HubConfig) -> Self {
         let regions = tempfile::tempdir_in("/dev/shm").unwrap();
-        let location = Location { containers: containers.path().into(), regions: regions.path().into() };
+        let location = Location {
+            containers: containers.path().into(),
+            regions: regions.path().into(),
+        };
         Hub::create(&location, HUB, config).unwrap();
-        Self { location, _folders: [containers, regions] }
+        Self {
+            location,
+            _folders: [containers, regions],
+        }
     }
 
     pub fn attach(&self) -> Hub {
@@ -58,7 +64,10 @@ impl Site {
 }
 
 pub fn journaled() -> QueueConfig {
-    QueueConfig { journaled: true, ..QueueConfig::default() }
+    QueueConfig {
+        journaled: true,
+        ..QueueConfig::default()
+    }
 }
 
 pub fn write_all(hub: &Hub, queue: &str, bodies: &[&str]) {
@@ -70,7 +79,10 @@ pub fn write_all(hub: &Hub, queue: &str, bodies: &[&str]) {
 
 pub fn drain(hub: &Hub, queue: &str) -> Vec<Vec<u8>> {
     let (mut reader, mut bodies) = (hub.reader(queue).unwrap(), Vec::new());
-    while let Some(message) = reader.hold_with(&Select::FIRST, |delivery| delivery.to_message()).unwrap() {
+    while let Some(message) = reader
+        .hold_with(&Select::FIRST, |delivery| delivery.to_message())
+        .unwrap()
+    {
         reader.acknowledge(message.header.sequence).unwrap();
         bodies.push(message.body);
     }
@@ -78,7 +90,10 @@ pub fn drain(hub: &Hub, queue: &str) -> Vec<Vec<u8>> {
 }
 
 pub fn drain_text(hub: &Hub, queue: &str) -> Vec<String> {
-    drain(hub, queue).into_iter().map(|body| String::from_utf8(body).unwrap()).collect()
+    drain(hub, queue)
+        .into_iter()
+        .map(|body| String::from_utf8(body).unwrap())
+        .collect()
 }
 
 #[track_caller]
@@ -96,7 +111,9 @@ pub fn body_of(seed: u64, bytes: usize) -> Vec<u8> {
 /// `IQR_TEST_SEEDS=first..end` replays or widens a seeded test.
 pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
     std::env::var("IQR_TEST_SEEDS").map_or(default, |range| {
-        let (first, end) = range.split_once("..").expect("IQR_TEST_SEEDS is first..end");
+        let (first, end) = range
+            .split_once("..")
+            .expect("IQR_TEST_SEEDS is first..end");
         first.parse().unwrap()..end.parse().unwrap()
     })
 }

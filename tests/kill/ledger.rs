@@ -43,7 +43,13 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn open(path: &Path) -> &'static Self {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path).unwrap();
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
+            .unwrap();
         file.set_len(size_of::<Self>() as u64).unwrap();
         let map = Box::leak(Box::new(MmapRaw::map_raw(&file).unwrap()));
         // SAFETY: the mapping is never dropped, is as long as a ledger, and holds only atomics.

@@ -28,19 +28,32 @@ fn message_body(writer: u64, number: u64) -> Vec<u8> {
 fn origin(message: &Message) -> (usize, u64) {
     let seed = u64::from_le_bytes(*message.body.first_chunk().unwrap());
     let (writer, number) = (seed >> 32, seed & u64::from(u32::MAX));
-    assert!(message.body == message_body(writer, number), "message {} is torn", message.header.sequence);
+    assert!(
+        message.body == message_body(writer, number),
+        "message {} is torn",
+        message.header.sequence
+    );
     (writer as usize, number)
 }
 
 fn until_there_is_room<T>(mut attempt: impl FnMut() -> Result<T>) {
     while let Err(error) = attempt() {
-        assert!(matches!(error.kind(), ErrorKind::QueueFull | ErrorKind::ContainerFull), "{error:?}");
+        assert!(
+            matches!(
+                error.kind(),
+                ErrorKind::QueueFull | ErrorKind::ContainerFull
+            ),
+            "{error:?}"
+        );
         std::thread::yield_now();
     }
 }
 
 fn next(reader: &mut Reader, select: &Select<'_>) -> Message {
-    Waiter::new().wait_for(&[&reader.watch()], None, || reader.read(select)).unwrap().unwrap()
+    Waiter::new()
+        .wait_for(&[&reader.watch()], None, || reader.read(select))
+        .unwrap()
+        .unwrap()
 }
 
 impl Worker<'_> {
@@ -53,9 +66,14 @@ impl Worker<'_> {
         for number in (0..).take_while(|_| self.ledger.writers_stop.get() == 0) {
             let body = message_body(identity, number);
             // One writer's messages share a priority, so reading by priority keeps their order.
-            let message = Outgoing { priority: identity as u8 % 3, ..Outgoing::new(&body) };
+            let message = Outgoing {
+                priority: identity as u8 % 3,
+                ..Outgoing::new(&body)
+            };
             if number % 16 == 15 {
-                until_there_is_room(|| writer.write_reserved(&mut writer.reserve(body.len())?, &message));
+                until_there_is_room(|| {
+                    writer.write_reserved(&mut writer.reserve(body.len())?, &message)
+                });
             } else {
                 until_there_is_room(|| writer.write(&message));
             }
@@ -65,20 +83,32 @@ impl Worker<'_> {
     }
 
     pub fn read(&self, queue: &str, account: usize) {
-        let (mut reader, received) = (self.hub.reader(queue).unwrap(), &self.ledger.received[account]);
+        let (mut reader, received) = (
+            self.hub.reader(queue).unwrap(),
+            &self.ledger.received[account],
+        );
         loop {
             let message = next(&mut reader, &Select::FIRST);
             let (sequence, (writer, number)) = (message.header.sequence, origin(&message));
-            assert!(sequence > received.acknowledged.get(), "message {sequence} came again after its acknowledgement");
+            assert!(
+                sequence > received.acknowledged.get(),
+                "message {sequence} came again after its acknowledgement"
+            );
             let may_be_known = message.header.deliveries > 1 || message.header.recovered;
             if sequence == received.seen.get() {
-                assert!(may_be_known, "message {sequence} came again and does not say so");
+                assert!(
+                    may_be_known,
+                    "message {sequence} came again and does not say so"
+                );
                 received.repeats.set(received.repeats.get() + 1);
             } else {
                 assert_eq!(sequence, received.seen.get() + 1, "a message is missing");
             }
             let expected = received.from[writer].get();
-            assert!(number == expected || may_be_known && number + 1 == expected, "writer {writer}: got {number}, expected {expected}");
+            assert!(
+                number == expected || may_be_known && number + 1 == expected,
+                "writer {writer}: got {number}, expected {expected}"
+            );
             received.from[writer].set(number + 1);
             received.seen.set(sequence);
             reader.acknowledge(sequence).unwrap();
@@ -90,15 +120,26 @@ impl Worker<'_> {
     /// Moves messages by priority in transactions, and counts them in the same transactions.
     pub fn relay(&self, from: &str, to: &str) {
         let (mut reader, writer) = (self.hub.reader(from).unwrap(), self.hub.writer(to).unwrap());
-        let by_priority = Select { order: Order::Priority, ..Select::FIRST };
-        let mut moved = self.hub.get(MOVED_KEY).unwrap().map_or(0, |value| u64::from_le_bytes(value.try_into().unwrap()));
+        let by_priority = Select {
+            order: Order::Priority,
+            ..Select::FIRST
+        };
+        let mut moved = self
+            .hub
+            .get(MOVED_KEY)
+            .unwrap()
+            .map_or(0, |value| u64::from_le_bytes(value.try_into().unwrap()));
         loop {
             let mut batch = vec![next(&mut reader, &by_priority)];
             batch.extend(std::iter::from_fn(|| reader.read(&by_priority).unwrap()).take(7));
             let mut transaction = self.hub.transaction();
             for message in &batch {
-                transaction.acknowledge(&mut reader, message.header.sequence).unwrap();
-                transaction.write(&writer, &Outgoing::new(&message.body)).unwrap();
+                transaction
+                    .acknowledge(&mut reader, message.header.sequence)
+                    .unwrap();
+                transaction
+                    .write(&writer, &Outgoing::new(&message.body))
+                    .unwrap();
             }
             moved += batch.len() as u64;
             transaction.set(MOVED_KEY, &moved.to_le_bytes()).unwrap();
@@ -111,10 +152,20 @@ impl Worker<'_> {
     pub fn administer(&self) {
         loop {
             for (name, temporary) in [("SCRATCH", false), ("TEMPORARY", true)] {
-                let config = QueueConfig { temporary, journaled: !temporary, volatile: true, max_messages: 2, ..QueueConfig::default() };
+                let config = QueueConfig {
+                    temporary,
+                    journaled: !temporary,
+                    volatile: true,
+                    max_messages: 2,
+                    ..QueueConfig::default()
+                };
                 until_there_is_room(|| self.hub.add_queue(name, &config));
                 let writer = self.hub.writer(name).unwrap();
-                (0..4).for_each(|number| until_there_is_room(|| writer.write(&Outgoing::new(&body_of(0, 100 << (3 * number))))));
+                (0..4).for_each(|number| {
+                    until_there_is_room(|| {
+                        writer.write(&Outgoing::new(&body_of(0, 100 << (3 * number))))
+                    })
+                });
                 self.hub.delete_queue(name).unwrap();
                 assert_eq!(writer.info().unwrap().depth, 2);
             }

@@ -49,7 +49,10 @@ pub fn draft(rng: &mut Rng) -> Draft {
         4..20 => rng.usize(..4000),
         _ => rng.usize(..100),
     };
-    let plain = Draft { body: body_of(rng.u64(..), bytes), ..Draft::default() };
+    let plain = Draft {
+        body: body_of(rng.u64(..), bytes),
+        ..Draft::default()
+    };
     if rng.u8(..3) == 0 {
         return plain;
     }
@@ -71,8 +74,15 @@ pub fn wish(rng: &mut Rng, last_sequence: u64) -> Wish {
     }
     let recent = |rng: &mut Rng| last_sequence.saturating_sub(rng.u64(..30));
     Wish {
-        order: if rng.bool() { Order::Priority } else { Order::Arrival },
-        after: sometimes(rng, 5, |rng| Place { priority: rng.u8(..3), sequence: recent(rng) }),
+        order: if rng.bool() {
+            Order::Priority
+        } else {
+            Order::Arrival
+        },
+        after: sometimes(rng, 5, |rng| Place {
+            priority: rng.u8(..3),
+            sequence: recent(rng),
+        }),
         priority: sometimes(rng, 6, |rng| rng.u8(..2)),
         sequence: sometimes(rng, 10, recent),
         message_id: id(rng, 5),
