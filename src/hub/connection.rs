@@ -62,10 +62,7 @@ impl Connection {
     }
 
     pub fn info(&self) -> Result<QueueInfo> {
-        self.attachment
-            .core
-            .directory()?
-            .info(&self.queue()?.name())
+        self.attachment.core.queue_info(&self.queue()?.name())
     }
 
     fn close(&self) -> Result<()> {

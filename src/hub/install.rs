@@ -192,10 +192,10 @@ impl Container {
     fn build_region(&self, regions: &Path, manifest: &Manifest) -> Result<Core> {
         let epoch = process::random()?;
         let region = self.create_region_file(regions, epoch)?;
-        let index = self
-            .disk
-            .create(INDEX_NAME)
-            .and_then(|_| KeptFile::open(self.path.join(INDEX_NAME)));
+        let index_path = self.path.join(INDEX_NAME);
+        let _ = fs::remove_file(&index_path);
+        let index = file::create(&index_path, self.access()?)
+            .and_then(|file| KeptFile::keep(index_path, file));
         let memory = self.map(
             region,
             index.map_err(|cause| self.failed("create the index of", &cause))?,
@@ -231,7 +231,7 @@ impl Container {
             let _ = region.with(|file| file.set_len(0));
             let _ = fs::remove_file(&note.path);
         }
-        let _ = self.disk.remove(INDEX_NAME);
+        let _ = fs::remove_file(self.path.join(INDEX_NAME));
         self.write_slots(PULSE_BYTES, &[0; 64])
             .map_err(|cause| self.failed("write to", &cause))
     }

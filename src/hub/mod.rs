@@ -24,6 +24,8 @@ mod connection;
 mod container;
 mod install;
 mod location;
+#[cfg(test)]
+mod power_cut_tests;
 mod reader;
 mod transaction;
 mod wait;
@@ -206,7 +208,7 @@ impl Hub {
     }
 
     pub fn queue_info(&self, name: &str) -> Result<QueueInfo> {
-        self.core().directory()?.info(name)
+        self.core().queue_info(name)
     }
 
     /// Calls `action` for each queue, passing over those that go meanwhile.

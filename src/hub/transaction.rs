@@ -8,9 +8,9 @@ use super::connection::Connection;
 use super::writer::Route;
 use super::{Outgoing, Reader, Reservation, Writer};
 use crate::queue::commit::Commit;
+use crate::queue::parcel::Parcel;
 use crate::queue::reading::Held;
 use crate::queue::records::{RecordChange, Space};
-use crate::queue::writing::Parcel;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_BYTES: usize = 1 << 30;

@@ -6,7 +6,7 @@ use super::connection::{Connection, Purpose};
 use super::{Outgoing, QueueInfo};
 use crate::queue::commit::Commit;
 use crate::queue::definition::REPLICATING;
-use crate::queue::writing::{Load, Parcel};
+use crate::queue::parcel::{Load, Parcel};
 use crate::{Error, ErrorKind, Result};
 
 /// A connection for writing, which threads may share. Dropping it disconnects.

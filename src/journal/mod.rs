@@ -8,6 +8,8 @@ pub mod manifest;
 pub mod record;
 pub mod recovery;
 mod segments;
+#[cfg(test)]
+pub mod simulated_disk;
 mod sync;
 
 use std::io;

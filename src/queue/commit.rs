@@ -1,16 +1,13 @@
-//! Changes to several queues, and to the journal, that happen together or not at all.
-//!
-//! New entries are placed past their queue's tail and leaving ones are marked as doomed. Neither
-//! means anything until the journal's commit stores the tails and each queue's `doom_committed`.
+//! Changes to several queues that happen together or not at all: gathering them, taking their
+//! locks and checking their limits.
 
+use super::apply::{Committed, Part, apply};
 use super::definition::{READER_ONLY, VOLATILE};
-use super::entry::{DURABLE, Entry, GATED, TOGETHER};
+use super::parcel::{Load, Parcel};
 use super::reading::{Fate, Held, ReadSide};
 use super::records::{self, RecordChange};
-use super::writing::{Load, Parcel, WriteSide};
+use super::writing::WriteSide;
 use super::{Core, Queue};
-use crate::journal::Need;
-use crate::journal::record::{Operation, Position, Put, Record};
 use crate::region::Word;
 use crate::region::layout::NOTE_STORES;
 use crate::sys::clock;
@@ -29,28 +26,12 @@ struct Change<'a> {
     passed_on: u64,
 }
 
-/// The same, under that queue's locks.
-struct Part<'s, 'a> {
-    queue: Queue<'a>,
-    reading: Option<&'s ReadSide<'a>>,
-    leaving: Vec<(Entry<'a>, Fate)>,
-    writing: Option<&'s WriteSide<'a>>,
-    parcels: &'s [&'a Parcel<'a>],
-}
-
 pub struct Commit<'a> {
     core: &'a Core,
     /// By queue number, which is the order of locking.
     changes: Vec<Change<'a>>,
     records: Vec<&'a RecordChange>,
     stores: Vec<(&'a Word, u64)>,
-}
-
-pub struct Committed {
-    /// The end of the journal's record, if there is one.
-    pub logged: Option<Position>,
-    /// The last message kept.
-    pub sequence: Option<u64>,
 }
 
 impl<'a> Commit<'a> {
@@ -283,151 +264,4 @@ impl<'a> Part<'_, 'a> {
             Err(self.queue.full())
         }
     }
-
-    fn log_removals(&self, record: &mut Record) {
-        let mut sequences: Vec<u64> = self
-            .leaving
-            .iter()
-            .filter(|(entry, _)| entry.has(DURABLE))
-            .map(|(entry, _)| entry.sequence())
-            .collect();
-        sequences.sort_unstable();
-        for run in sequences.chunk_by(|earlier, later| earlier.wrapping_add(1) == *later) {
-            record.push(&Operation::Remove {
-                queue: self.queue.id(),
-                first: run[0],
-                count: run.len() as u32,
-            });
-        }
-    }
-
-    fn has_durable_parcel(&self) -> bool {
-        self.parcels
-            .iter()
-            .any(|parcel| self.queue.keeps_durably(parcel))
-    }
-
-    fn mark_doomed(&self, doomed: bool) {
-        self.leaving
-            .iter()
-            .for_each(|(entry, _)| entry.set_state(entry.state().doomed(doomed)));
-    }
-}
-
-impl<'a> ReadSide<'a> {
-    /// Removes messages of this queue alone, with its lock already held.
-    pub(super) fn commit_removal(
-        &self,
-        leaving: Vec<(Entry<'a>, Fate)>,
-        now: u64,
-    ) -> Result<Option<Position>> {
-        let part = Part {
-            queue: self.queue,
-            reading: Some(self),
-            leaving,
-            writing: None,
-            parcels: &[],
-        };
-        Ok(apply(self.queue.core, &[part], Vec::new(), now)?.logged)
-    }
-}
-
-fn apply<'a>(
-    core: &'a Core,
-    parts: &[Part<'_, 'a>],
-    stores: Vec<(&'a Word, u64)>,
-    now: u64,
-) -> Result<Committed> {
-    parts.iter().for_each(|part| part.mark_doomed(true));
-    let result = place_and_commit(core, parts, stores, now);
-    for part in parts {
-        if result.is_err() {
-            part.mark_doomed(false);
-            part.writing.inspect(|side| side.abandon());
-        } else if let Some(side) = part.reading.filter(|_| !part.leaving.is_empty()) {
-            core.note_released(
-                part.leaving
-                    .iter()
-                    .map(|(entry, _)| entry.journal_bytes())
-                    .sum(),
-            );
-            part.leaving
-                .iter()
-                .for_each(|(entry, fate)| side.remove(entry, *fate, now));
-            side.state.doom_committed.set(0);
-        }
-    }
-    result
-}
-
-fn place_and_commit<'a>(
-    core: &'a Core,
-    parts: &[Part<'_, 'a>],
-    mut stores: Vec<(&'a Word, u64)>,
-    now: u64,
-) -> Result<Committed> {
-    let mut record = Record::new();
-    parts.iter().for_each(|part| part.log_removals(&mut record));
-    let grows = parts.iter().any(Part::has_durable_parcel);
-    let gated = (grows || !record.is_empty()) && core.journal.limits.loss_window.is_zero();
-    // Each entry, with its offset in the record.
-    let mut placed = Vec::new();
-    for part in parts {
-        if let Some(side) = part.reading.filter(|_| !part.leaving.is_empty()) {
-            stores.push((&side.state.doom_committed, 1));
-        }
-        let Some(side) = part.writing.filter(|_| !part.parcels.is_empty()) else {
-            continue;
-        };
-        // Records are looked up under locks that must not wait for the disk.
-        let gate = if gated && part.queue.number != records::QUEUE_NUMBER {
-            GATED
-        } else {
-            0
-        };
-        let flags = gate | if parts.len() > 1 { TOGETHER } else { 0 };
-        let mut batch = side.begin();
-        for parcel in part.parcels {
-            let (header, properties, body) = (
-                side.header_for(&batch, parcel, now),
-                &parcel.properties,
-                &parcel.body,
-            );
-            let entry = side.place(&mut batch, &header, flags | parcel.flags, properties, body)?;
-            let put = Operation::Put(Put {
-                queue: part.queue.id(),
-                header,
-                properties,
-                body,
-                moved: false,
-            });
-            placed.push((entry, if header.durable { record.push(&put) } else { 0 }));
-        }
-        stores.extend(side.publishing_stores(&batch));
-    }
-    let sequence = placed.last().map(|(entry, _)| entry.sequence());
-    let mut record = (!record.is_empty()).then(|| record.close());
-    let appender = match &record {
-        Some(record) => core.journal.lock_with_room(
-            record.stored_bytes(),
-            if grows { Need::Growth } else { Need::Relief },
-        )?,
-        None => core.journal.lock()?,
-    };
-    let position = appender.position();
-    placed
-        .iter()
-        .for_each(|(entry, offset)| entry.stored.log.set(position.plus(*offset).0));
-    let counted = parts.iter().filter(|part| part.has_durable_parcel());
-    stores.extend(counted.map(|part| {
-        (
-            &part.queue.record.writing.counter_segment,
-            position.segment().into(),
-        )
-    }));
-    appender.commit(record.as_mut(), stores)?;
-    Ok(Committed {
-        logged: record.map(|record| position.plus(record.stored_bytes() as usize)),
-        sequence,
-    })
 }

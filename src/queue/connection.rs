@@ -5,8 +5,9 @@
 use super::Queue;
 use super::definition::VOLATILE;
 use super::layout::ConnectionRecord;
+use super::parcel::Load;
 use super::reading::ReadSide;
-use super::writing::{Load, WriteSide};
+use super::writing::WriteSide;
 use crate::region::{Block, Owner, Word, damaged};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
@@ -149,6 +150,9 @@ impl<'a> Queue<'a> {
     /// Does what a daemon would: returns what the dead had, and drops what has expired.
     pub(super) fn tidy(self) -> Result<()> {
         let reading = self.lock_reading()?;
+        if self.id() == 0 {
+            return Ok(());
+        }
         reading.reap()?;
         reading.drop_all_expired(clock::coarse())?;
         let writing = self.lock_writing()?;

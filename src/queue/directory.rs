@@ -2,7 +2,7 @@
 
 use super::commit::Commit;
 use super::definition::{Definition, QueueConfig, check_queue_name};
-use super::info::QueueInfo;
+
 use super::layout::{QUEUES_PER_PAGE, QueuePage};
 use super::records::{self, RecordChange, Space};
 use super::{Core, Queue};
@@ -19,6 +19,13 @@ pub struct Directory<'a> {
     core: &'a Core,
     state: &'a DirectoryState,
     guard: Guard<'a>,
+}
+
+pub(super) fn not_found(name: &str) -> Error {
+    Error::new(
+        ErrorKind::QueueNotFound,
+        format!("the hub has no queue named {name}"),
+    )
 }
 
 impl Core {
@@ -146,12 +153,7 @@ impl<'a> Directory<'a> {
     }
 
     pub fn require(&self, name: &str) -> Result<(Queue<'a>, Definition)> {
-        self.find(name)?.ok_or_else(|| {
-            Error::new(
-                ErrorKind::QueueNotFound,
-                format!("the hub has no queue named {name}"),
-            )
-        })
+        self.find(name)?.ok_or_else(|| not_found(name))
     }
 
     pub fn require_active(&self, name: &str) -> Result<(Queue<'a>, Definition)> {
@@ -162,11 +164,6 @@ impl<'a> Directory<'a> {
             return Err(Error::new(ErrorKind::QueueDeleting, detail));
         }
         Ok((queue, definition))
-    }
-
-    pub fn info(&self, name: &str) -> Result<QueueInfo> {
-        let (queue, definition) = self.require(name)?;
-        queue.info(definition.config)
     }
 
     pub fn names(&self) -> Result<Vec<String>> {

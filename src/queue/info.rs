@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::Queue;
-use super::definition::QueueConfig;
+use super::definition::{Definition, QueueConfig};
+use super::directory::not_found;
+use super::{Core, Queue};
 use crate::Result;
 use crate::message::Timestamp;
 use crate::region::{Owner, Word};
@@ -53,8 +54,16 @@ pub struct ConnectionInfo {
     pub held: u64,
 }
 
+impl Core {
+    pub fn queue_info(&self, name: &str) -> Result<QueueInfo> {
+        // The directory is let go first, so that one stalled queue does not hold up every connection.
+        let (queue, definition) = self.directory()?.require(name)?;
+        queue.info(name, definition)
+    }
+}
+
 impl Queue<'_> {
-    pub fn info(self, config: QueueConfig) -> Result<QueueInfo> {
+    fn info(self, name: &str, definition: Definition) -> Result<QueueInfo> {
         // A full disk may keep expired messages from being dropped, but not an operator from looking.
         self.tidy().or_else(|error| {
             if error.is_lack_of_disk() {
@@ -64,6 +73,9 @@ impl Queue<'_> {
             }
         })?;
         let sides = (self.lock_reading()?, self.lock_writing()?);
+        if self.id() != definition.id {
+            return Err(not_found(name));
+        }
         sides.1.reap()?;
         let (reading, writing) = (sides.0.state, sides.1.state);
         let mut connections = Vec::new();
@@ -90,9 +102,9 @@ impl Queue<'_> {
         let (last_sequence, discarded) = (writing.last_sequence.get(), writing.discarded.get());
         let kept = last_sequence.wrapping_sub(writing.sequence_at_reset.get());
         Ok(QueueInfo {
-            name: self.name(),
-            id: self.id(),
-            config,
+            name: name.into(),
+            id: definition.id,
+            config: definition.config,
             deleting: self.is_deleting(),
             depth: last_sequence.wrapping_sub(reading.removed.get()),
             bytes: writing

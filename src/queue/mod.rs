@@ -3,6 +3,7 @@
 //! Locks are taken in this order: directory, cleaner, readers' locks and then writers' locks
 //! (each by queue number), segments, journal, pool.
 
+mod apply;
 mod cleaner;
 pub mod commit;
 mod connection;
@@ -13,6 +14,8 @@ mod entry;
 mod index;
 pub mod info;
 mod layout;
+pub mod parcel;
+mod placing;
 pub mod reading;
 pub mod rebuild;
 pub mod receive;
@@ -20,7 +23,7 @@ pub mod records;
 mod repair;
 pub mod select;
 mod tree;
-pub mod writing;
+mod writing;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

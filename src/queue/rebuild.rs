@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::definition::{Definition, QueueConfig};
 use super::entry::{MOVED, RECOVERED};
+use super::parcel::entry_flags;
 use super::records::{self, Space};
-use super::writing::entry_flags;
 use super::{Core, Queue};
 use crate::Result;
 use crate::codec::Decoder;

@@ -6,9 +6,9 @@
 use super::Core;
 use super::delivery::{BodyCache, Delivery};
 use super::entry::Entry;
+use super::parcel::Parcel;
 use super::reading::ReadSide;
 use super::select::{Lookup, Select};
-use super::writing::Parcel;
 use crate::message::{Outgoing, Properties};
 use crate::{Error, ErrorKind, Result};
 

@@ -4,8 +4,9 @@
 use super::Core;
 use super::entry::{BODY_IN_BLOCKS, State};
 use super::layout::CHUNK_HEADER_BYTES;
+use super::parcel::Load;
 use super::reading::ReadSide;
-use super::writing::{Load, WriteSide};
+use super::writing::WriteSide;
 use crate::Result;
 
 impl Core {

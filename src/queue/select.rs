@@ -3,8 +3,8 @@
 use super::delivery::{BodyCache, Delivery};
 use super::entry::{EXPIRING, Entry, GATED, TOGETHER};
 use super::index::{self, Field, Kind, MAX_SEQUENCE};
+use super::placing::MIXED_PRIORITIES;
 use super::reading::{Fate, ReadSide};
-use super::writing::MIXED_PRIORITIES;
 use crate::Result;
 use crate::journal::record::Position;
 use crate::message::Header;
