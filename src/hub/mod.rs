@@ -160,7 +160,7 @@ impl Hub {
 }
 
 impl Hub {
-    fn core(&self) -> &Core {
+    pub(crate) fn core(&self) -> &Core {
         &self.0.core
     }
 

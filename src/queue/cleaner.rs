@@ -120,7 +120,7 @@ impl Core {
     }
 
     /// Space is short: reclaims until `enough` says so, or until more would not pay.
-    fn clean_until(&self, mut enough: impl FnMut() -> bool) -> Result<()> {
+    pub(super) fn clean_until(&self, mut enough: impl FnMut() -> bool) -> Result<()> {
         let (state, current) = (self.cleaning(), self.journal.end().segment());
         let released = state.released.get();
         if released == state.released_when_stuck.get() {

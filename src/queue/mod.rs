@@ -7,6 +7,8 @@ mod apply;
 mod cleaner;
 pub mod commit;
 mod connection;
+#[cfg(test)]
+mod death_tests;
 pub mod definition;
 pub mod delivery;
 pub mod directory;

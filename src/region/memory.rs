@@ -48,6 +48,8 @@ impl Word {
 
     #[inline]
     pub fn set(&self, value: u64) {
+        #[cfg(test)]
+        super::death::before_store();
         self.0.store(value, Ordering::Release);
     }
 

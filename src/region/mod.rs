@@ -1,6 +1,8 @@
 //! The hub's shared memory, and this process's place in it.
 
 pub mod bell;
+#[cfg(test)]
+pub mod death;
 pub mod layout;
 mod lock;
 mod memory;
