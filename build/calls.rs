@@ -84,19 +84,19 @@ calls! {
         = "queues::info" [SUCCESS];
     /// Connects to a queue as a reader.
     "iqr_connect_read" (hub: Hub, name: QueueName, event_sync: Number, qidx: Out(Longword))
-        = "reading::connect" [SUCCESS INVARG NOTFOUND DELETING TOOMANYRDR ILLEFC UNASEFC];
+        = "reading::connect" [SUCCESS INVARG NOTFOUND DELETING MAXMSGQUEUES TOOMANYRDR ILLEFC UNASEFC];
     /// Connects to a queue as a writer.
     "iqr_connect_write" (hub: Hub, name: QueueName, qidx: Out(Longword))
-        = "writing::connect" [SUCCESS NOTFOUND DELETING];
+        = "writing::connect" [SUCCESS NOTFOUND DELETING MAXMSGQUEUES];
     /// Ends a connection.
     "iqr_disconnect_q" (hub: Hub, name: QueueName, qidx: Index) = "queues::disconnect" [SUCCESS];
 
     /// Writes a message.
     "iqr_write_q" (hub: Hub, name: QueueName, buffer: Source, qidx: Index)
-        = "writing::write" [SUCCESS NOTCONWRITE INVUSERBUF MQDFULL INVARG NOTFOUND];
+        = "writing::write" [SUCCESS NOTCONWRITE INVUSERBUF MQDFULL NOTFOUND];
     /// Writes a message that starts with its header.
     "iqr_rtr_write_q" (hub: Hub, name: QueueName, buffer: Source, qidx: Index)
-        = "writing::write_routed" [SUCCESS NOTCONWRITE INVUSERBUF MQDFULL INVARG NOTFOUND];
+        = "writing::write_routed" [SUCCESS NOTCONWRITE INVUSERBUF MQDFULL NOTFOUND];
     /// Reserves room for a message that is built in pieces.
     "iqr_allocate_msgblks" (hub: Hub, name: QueueName, msg_size: Number, hmb_blck: Out(Longword), qidx: Index)
         = "writing::allocate" [SUCCESS NOTCONWRITE INVUSERBUF MQDFULL INVARG NOMEMORY];

@@ -2,19 +2,15 @@
 
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{io, ptr, thread};
+
+use crate::sys::process::Incarnation;
 
 /// Locks even after a panic, which has been reported already as `INTERNALFAULT`.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-static FORKS: AtomicU32 = AtomicU32::new(0);
-
-extern "C" fn count_fork() {
-    FORKS.fetch_add(1, Ordering::Relaxed);
 }
 
 /// A value made on first use, and made again in a forked child, where the parent's may be
@@ -26,7 +22,7 @@ pub struct PerProcess<T: 'static> {
 }
 
 struct Instance<T> {
-    forks: u32,
+    made_in: Incarnation,
     value: T,
 }
 
@@ -43,7 +39,7 @@ impl<T: Sync + 'static> PerProcess<T> {
         loop {
             // SAFETY: the pointer is null or a published instance, which is never freed.
             match unsafe { self.latest.load(Ordering::Acquire).as_ref() } {
-                Some(instance) if instance.forks == FORKS.load(Ordering::Relaxed) => {
+                Some(instance) if instance.made_in.is_current() => {
                     return &instance.value;
                 }
                 inherited => self.replace(inherited),
@@ -53,12 +49,8 @@ impl<T: Sync + 'static> PerProcess<T> {
 
     #[cold]
     fn replace(&self, inherited: Option<&'static Instance<T>>) {
-        if inherited.is_none() {
-            // SAFETY: the handler only changes an atomic. Registering it twice does no harm.
-            unsafe { libc::pthread_atfork(None, None, Some(count_fork)) };
-        }
         let fresh = Box::into_raw(Box::new(Instance {
-            forks: FORKS.load(Ordering::Relaxed),
+            made_in: Incarnation::current(),
             value: (self.make)(inherited.map(|instance| &instance.value)),
         }));
         let old = inherited.map_or(ptr::null(), ptr::from_ref).cast_mut();

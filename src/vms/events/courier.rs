@@ -1,14 +1,13 @@
 //! The library's one thread. It raises poll descriptors, and runs ASTs that the program is too
 //! busy to run.
 
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{env, panic, thread};
 
 use super::ast::Runner;
-use super::wait::Sleeper;
 use super::{Events, Source, State, is_ready};
+use crate::hub::Waiter;
 use crate::vms::failure::{Outcome, fail};
 use crate::vms::process;
 
@@ -26,14 +25,15 @@ pub(super) fn may_run_asts() -> bool {
 }
 
 pub(super) fn start(events: &'static Events, state: &mut State) -> Outcome<()> {
-    if state.courier_started {
+    if state.courier.is_some() {
         return Ok(());
     }
-    let sleeper = Sleeper::register(state);
+    let waiter = Arc::new(Waiter::new());
+    let own = Arc::clone(&waiter);
     let work = move || {
         loop {
             // There is nobody to tell of a fault; the program's next call will meet it too.
-            let round = panic::catch_unwind(panic::AssertUnwindSafe(|| serve(events, &sleeper)));
+            let round = panic::catch_unwind(panic::AssertUnwindSafe(|| serve(events, &own)));
             if !matches!(round, Ok(Ok(()))) {
                 thread::sleep(PATIENCE);
             }
@@ -42,12 +42,12 @@ pub(super) fn start(events: &'static Events, state: &mut State) -> Outcome<()> {
     if let Err(cause) = process::spawn("iqr-courier", work) {
         fail!(IOERROR, "cannot start the library's thread: {cause}");
     }
-    state.courier_started = true;
+    state.courier = Some(waiter);
     Ok(())
 }
 
 /// Does what is due, then sleeps until something more may be.
-fn serve(events: &Events, sleeper: &Sleeper) -> crate::Result<()> {
+fn serve(events: &Events, waiter: &Waiter) -> crate::Result<()> {
     let seen = events.changes();
     let mut state = events.lock();
     for source in state.sources.values_mut() {
@@ -67,8 +67,7 @@ fn serve(events: &Events, sleeper: &Sleeper) -> crate::Result<()> {
     let watches = state.watches(awaits_message);
     drop(state);
     let attempt = || Ok((events.changes() != seen || watches.iter().any(is_ready)).then_some(()));
-    sleeper
-        .waiter
+    waiter
         .wait_for(&Vec::from_iter(&watches), deadline, attempt)
         .map(drop)
 }
@@ -87,10 +86,6 @@ fn ast_deadline(state: &State) -> Option<Instant> {
         .asts
         .oldest()
         .filter(|_| state.asts.may_start() && may_run_asts())?;
-    let mut sleepers = state
-        .sleepers
-        .iter()
-        .filter_map(|sleeper| sleeper.upgrade());
-    let program_waits = sleepers.any(|sleeper| sleeper.waiting.load(Ordering::Relaxed));
+    let program_waits = state.waiting_threads().next().is_some();
     Some(if program_waits { Instant::now() } else { due } + PATIENCE)
 }

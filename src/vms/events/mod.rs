@@ -12,13 +12,13 @@ mod wait;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
 pub use subscription::Subscription;
 pub use wait::{hibernate, wait_for_message, wake};
 
 use super::process::{PerProcess, lock};
-use crate::hub::Watch;
+use crate::hub::{Waiter, Watch};
 
 static EVENTS: PerProcess<Events> = PerProcess::new(|_| Events::default());
 
@@ -39,7 +39,7 @@ struct State {
     flags: flags::Flags,
     asts: ast::Queue,
     wake_pending: bool,
-    courier_started: bool,
+    courier: Option<Arc<Waiter>>,
     sleepers: Vec<Weak<wait::Sleeper>>,
 }
 
@@ -73,8 +73,11 @@ impl Events {
             .store(armed || state.asts.oldest().is_some(), Ordering::SeqCst);
         self.changes.fetch_add(1, Ordering::SeqCst);
         state
-            .sleepers
-            .retain(|sleeper| sleeper.upgrade().inspect(|s| s.waiter.wake()).is_some());
+            .waiting_threads()
+            .for_each(|sleeper| sleeper.waiter.wake());
+        if let Some(courier) = &state.courier {
+            courier.wake();
+        }
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
@@ -86,6 +89,11 @@ impl Events {
 }
 
 impl State {
+    fn waiting_threads(&self) -> impl Iterator<Item = Arc<wait::Sleeper>> {
+        let sleepers = self.sleepers.iter().filter_map(Weak::upgrade);
+        sleepers.filter(|sleeper| sleeper.waiting.load(Ordering::SeqCst))
+    }
+
     fn watches(&self, wanted: impl Fn(&Source) -> bool) -> Vec<Watch> {
         let sources = self.sources.values().filter(|source| wanted(source));
         sources.map(|source| source.watch.clone()).collect()

@@ -19,7 +19,7 @@ pub(super) struct Sleeper {
 }
 
 impl Sleeper {
-    pub(super) fn register(state: &mut State) -> Arc<Self> {
+    fn register(state: &mut State) -> Arc<Self> {
         let sleeper = Arc::new(Self {
             waiter: Waiter::new(),
             waiting: AtomicBool::new(false),
@@ -62,7 +62,8 @@ fn wait<T>(
     let events = EVENTS.get();
     let sleeper = Sleeper::of_this_thread(events);
     let was_waiting = sleeper.waiting.load(Ordering::Relaxed);
-    sleeper.waiting.store(true, Ordering::Relaxed);
+    // Pairs with `announce`: either we see its change, or it sees us waiting.
+    sleeper.waiting.store(true, Ordering::SeqCst);
     let outcome = loop {
         let seen = events.changes();
         let (mut armed, mut tied, mut all) = (Vec::new(), Vec::new(), Vec::new());

@@ -1,0 +1,16 @@
+//! Installs the library outside the checkout, then builds and runs programs against it.
+
+#[allow(dead_code, reason = "the build script uses the rest")]
+#[path = "../../../build/call.rs"]
+mod call;
+#[path = "../../../build/calls.rs"]
+mod calls;
+
+mod c_programs;
+mod checklist;
+mod fortran_programs;
+mod installation;
+mod packaging;
+mod sandbox;
+
+use iqr::vms::condition;
