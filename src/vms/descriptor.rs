@@ -13,7 +13,7 @@ use std::ptr::NonNull;
 use std::slice;
 
 use super::failure::{Outcome, fail};
-use super::process::{LowMemory, is_mapped};
+use super::process::{LowMemory, is_mapped, vouch_for};
 
 const TYPE_TEXT: u8 = 14;
 const CLASS_STATIC: u8 = 1;
@@ -131,6 +131,11 @@ impl Descriptor {
         unsafe { self.0.add(offset).cast::<T>().read_unaligned() }
     }
 
+    /// Padding, or the neighbour of a short descriptor: the program may never have set it.
+    fn doubtful_field<T>(self, offset: usize) -> T {
+        vouch_for(self.field(offset))
+    }
+
     #[inline]
     fn span_at(self, address: usize, length: usize) -> Outcome<Span> {
         // SAFETY: promised to `new`.
@@ -167,16 +172,16 @@ impl Descriptor {
     /// If both readings give an address, the usual form wins.
     #[inline(never)]
     fn is_short(self, low: LowMemory) -> bool {
-        low.contains(self.field::<u32>(4) as usize)
-            && !(self.has_16_bytes() && is_in_use(self.field(8)))
+        low.contains(self.doubtful_field::<u32>(4) as usize)
+            && !(self.has_16_bytes() && is_in_use(self.doubtful_field(8)))
     }
 
     /// A one-byte string in low memory whose padding happens to be -1 has no second address.
     #[inline(never)]
     fn is_long(self) -> bool {
-        self.field::<i32>(4) == -1
+        self.doubtful_field::<i32>(4) == -1
             && (!LowMemory::get().is_some_and(|low| low.contains(self.field(8)))
-                || is_in_use(self.field(16)))
+                || is_in_use(self.doubtful_field(16)))
     }
 
     fn has_16_bytes(self) -> bool {

@@ -1,10 +1,9 @@
-//! The calling process: state that a fork must not inherit, its memory, and our thread in it.
+//! The calling process: state that a fork must not inherit, and its memory.
 
 use std::ffi::{c_int, c_void};
-use std::mem::MaybeUninit;
+use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::{io, ptr, thread};
 
 use crate::sys::process::Incarnation;
 
@@ -74,6 +73,34 @@ pub fn is_mapped(address: usize) -> bool {
     }
 }
 
+/// Tells valgrind that `value` is defined, so that a sound program gets a clean report.
+#[cfg(target_arch = "x86_64")]
+pub fn vouch_for<T>(mut value: T) -> T {
+    const MAKE_MEM_DEFINED: usize = 0x4D43_0002;
+    let request = [
+        MAKE_MEM_DEFINED,
+        &raw mut value as usize,
+        size_of::<T>(),
+        0,
+        0,
+        0,
+    ];
+    // SAFETY: this is valgrind's client request. To a processor it rotates a register back to
+    // where it was, and exchanges another with itself.
+    unsafe {
+        std::arch::asm!(
+            "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
+            in("rax") &request, inout("rdx") 0usize => _, options(nostack),
+        );
+    }
+    value
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub fn vouch_for<T>(value: T) -> T {
+    value
+}
+
 /// The static data and small-block heap of a program linked with `-no-pie`: the only memory
 /// that a 32-bit address can reach.
 #[derive(Clone, Copy)]
@@ -111,26 +138,4 @@ impl LowMemory {
         // SAFETY: with zero, `sbrk` only reports the end of the heap, which libc remembers.
         address >= self.start && address < unsafe { libc::sbrk(0) } as usize
     }
-}
-
-/// Starts a thread that takes none of the program's signals, other than for its own faults.
-pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    // As much as a main thread has, since the program's own routines run on it.
-    const STACK_BYTES: usize = 8 << 20;
-    let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: `sigfillset` fills the one set, and `pthread_sigmask` the other.
-    unsafe {
-        libc::sigfillset(blocked.as_mut_ptr());
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
-            libc::sigdelset(blocked.as_mut_ptr(), fault);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), before.as_mut_ptr());
-    }
-    let spawned = thread::Builder::new()
-        .name(name.to_owned())
-        .stack_size(STACK_BYTES)
-        .spawn(work);
-    // SAFETY: `before` was filled above.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
-    spawned.map(drop)
 }

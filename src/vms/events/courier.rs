@@ -8,11 +8,13 @@ use std::{env, panic, thread};
 use super::ast::Runner;
 use super::{Events, Source, State, is_ready};
 use crate::hub::Waiter;
+use crate::sys::process::spawn_without_signals;
 use crate::vms::failure::{Outcome, fail};
-use crate::vms::process;
 
 /// How long an AST waits for a thread of the program.
 const PATIENCE: Duration = Duration::from_millis(10);
+/// As much as a main thread has, since the program's own routines run on it.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Whether ASTs may run beside the program, which `IQR_AST_OVERLAP=NO` forbids.
 pub(super) fn may_run_asts() -> bool {
@@ -39,7 +41,10 @@ pub(super) fn start(events: &'static Events, state: &mut State) -> Outcome<()> {
             }
         }
     };
-    if let Err(cause) = process::spawn("iqr-courier", work) {
+    let thread = thread::Builder::new()
+        .name("iqr-courier".into())
+        .stack_size(STACK_BYTES);
+    if let Err(cause) = spawn_without_signals(thread, work) {
         fail!(IOERROR, "cannot start the library's thread: {cause}");
     }
     state.courier = Some(waiter);
