@@ -104,6 +104,24 @@ static void failed_sync(void) {
     take(in, "surely");
 }
 
+static void failed_sync_of_pieces(void) {
+    char segment[512];
+    HMBDEF header;
+    int handle;
+    add_queue("AUTO", 0, MQD_M_JOURNALED | MQD_M_ACKREAD);
+    Link in = reader("AUTO"), out = writer("AUTO");
+    OK(iqr_allocate_msgblks(&hub, &out.name, 4, &handle, out.index));
+    disk_fails = 1;
+    EXPECT(QUE_UNCONFIRMED, iqr_thread_msgblks(&hub, &out.name, handle, out.index));
+    disk_fails = 0;
+    EXPECT(QUE_INVHMB, iqr_thread_msgblks(&hub, &out.name, handle, out.index));
+    put(out, "next");
+    disk_fails = 1;
+    EXPECT(QUE_LASTSEG, iqr_read_segment(&hub, &header, 512, WHOLE(segment), in.index));
+    disk_fails = 0;
+    get(in, "next");
+}
+
 /* Rust panics when the clock fails. The harness checks that nothing was printed. */
 static void panic(void) {
     Message message;
@@ -118,7 +136,7 @@ static void panic(void) {
 }
 
 int main(void) {
-    void (*cases[])(void) = {no_permission,      newer_format, damaged_container, damaged_region,
-                             unreachable_region, failed_sync,  panic};
+    void (*cases[])(void) = {no_permission,      newer_format, damaged_container,     damaged_region,
+                             unreachable_region, failed_sync,  failed_sync_of_pieces, panic};
     for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) finish(start(cases[at]));
 }

@@ -65,8 +65,11 @@ impl Reading {
     fn finish(&mut self) -> Outcome<()> {
         if let Some(sequence) = self.reader.oldest_held()
             && self.reader.auto_acknowledges()
+            && let Err(error) = self.reader.acknowledge(sequence)
+            // An unconfirmed acknowledgement has removed the message: failing would lose it.
+            && error.kind() != ErrorKind::OutcomeUnknown
         {
-            self.reader.acknowledge(sequence)?;
+            return Err(error.into());
         }
         self.segment_offset = 0;
         Ok(())

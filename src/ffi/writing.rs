@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use super::Status;
 use super::arguments::{Place, count};
 use super::handles::{self, End, Named};
+use crate::ErrorKind;
 use crate::hub::{Hub, Outgoing, Reservation, Writer};
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
@@ -139,7 +140,11 @@ pub fn thread(block: HBKDEF, queue: Span, handle: i32, index: u32) -> Status {
         let written = writing
             .writer
             .write_reserved(&mut draft.reservation, &Outgoing::new(&draft.body));
-        if written.is_err() {
+        // An unconfirmed message is on the queue all the same.
+        if written
+            .as_ref()
+            .is_err_and(|error| error.kind() != ErrorKind::OutcomeUnknown)
+        {
             lock(&writing.drafts).insert(handle, draft);
         }
         written?;

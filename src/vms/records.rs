@@ -10,7 +10,7 @@ pub const MQD_M_JOURNALED: u32 = 1;
 pub const MQD_M_REPLICATING: u32 = 2;
 /// A message older than the stale time is dropped.
 pub const MQD_M_TIMED: u32 = 4;
-/// Messages are kept only while a reader is connected.
+/// A write while no reader is connected succeeds, and is discarded.
 pub const MQD_M_READER: u32 = 8;
 /// A read acknowledges by itself.
 pub const MQD_M_ACKREAD: u32 = 16;

@@ -141,14 +141,8 @@ fn valgrind_finds_nothing() {
     for name in ["hubs", "messages", "pieces", "bad_arguments", "flags"] {
         let sandbox = Sandbox::new();
         let program = sandbox.build_c(name, &[], Linking::Shared);
-        let mut valgrind = sandbox.command("valgrind");
-        valgrind.args(["--quiet", "--error-exitcode=99", "--vgdb=no"]);
-        valgrind.args([
-            "--leak-check=full",
-            "--show-leak-kinds=definite",
-            "--errors-for-leak-kinds=definite",
-        ]);
-        assert!(!quietly(valgrind.arg(program)).is_empty());
+        // They fork while attached, and the search for leaks would take minutes in each child.
+        assert!(!sandbox.valgrind(&program, "no").is_empty());
     }
 }
 

@@ -93,6 +93,21 @@ impl Sandbox {
         command
     }
 
+    pub fn valgrind(&self, program: &Path, leak_check: &str) -> String {
+        let mut valgrind = self.command("valgrind");
+        valgrind.args([
+            "--quiet",
+            "--error-exitcode=99",
+            "--vgdb=no",
+            "--show-leak-kinds=definite",
+        ]);
+        valgrind.args([
+            "--errors-for-leak-kinds=definite",
+            &format!("--leak-check={leak_check}"),
+        ]);
+        quietly(valgrind.arg(program))
+    }
+
     pub fn run(&self, program: &Path, arguments: &[&str]) -> String {
         quietly(self.command(program).args(arguments))
     }
