@@ -23,7 +23,7 @@
 #define MQD_M_TIMED 4
 
 /*
- Messages are kept only while a reader is connected.
+ A write while no reader is connected succeeds, and is discarded.
  */
 #define MQD_M_READER 8
 
