@@ -59,6 +59,8 @@ pub struct Connection {
     block: HBKDEF,
     pub hub: Hub,
     pub queue: String,
+    /// The name as the connect gave it. Later calls usually repeat it, which is quick to check.
+    spelling: Box<[u8]>,
     pub end: End,
 }
 
@@ -205,7 +207,8 @@ pub fn connect(
     queue: &Span,
     open: impl FnOnce(&Hub, &str) -> Outcome<End>,
 ) -> Outcome<u32> {
-    let (hub, queue) = (hub(block)?, name::queue(queue.bytes())?);
+    let (hub, spelling) = (hub(block)?, queue.bytes());
+    let queue = name::queue(spelling)?;
     let end = open(&hub, &queue)?;
     let handles = HANDLES.get();
     let mut registry = lock(&handles.registry);
@@ -222,6 +225,7 @@ pub fn connect(
         block,
         hub,
         queue,
+        spelling: spelling.into(),
         end,
     });
     Ok(index)
@@ -249,9 +253,9 @@ impl<'a> Named<'a> {
     fn fits(self, connection: &Connection) -> bool {
         connection.index == self.index
             && connection.block == self.block
-            && self
-                .queue
-                .is_none_or(|queue| name::matches(queue.bytes(), &connection.queue))
+            && self.queue.map(Span::bytes).is_none_or(|given| {
+                *given == *connection.spelling || name::matches(given, &connection.queue)
+            })
     }
 
     /// Other threads may use the connection meanwhile, so that their writes share a sync.

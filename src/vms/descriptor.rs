@@ -51,11 +51,16 @@ impl Span {
             Some(start) if is_plausible(address) && length <= LENGTH_LIMIT => {
                 Ok(Self { start, length })
             }
-            _ => fail!(
-                INVDESC,
-                "there cannot be {length} bytes at address {address:#x}"
-            ),
+            _ => Self::refuse(address, length),
         }
+    }
+
+    #[cold]
+    fn refuse(address: usize, length: usize) -> Outcome<Self> {
+        fail!(
+            INVDESC,
+            "there cannot be {length} bytes at address {address:#x}"
+        )
     }
 
     #[inline]
@@ -142,8 +147,16 @@ impl Descriptor {
         unsafe { Span::new(address, length) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn span(self) -> Outcome<Span> {
+        let length = usize::from(self.field::<u16>(0));
+        if length > 1 && LowMemory::get().is_none() {
+            return self.span_at(self.field(8), length);
+        }
+        self.span_of_any_form()
+    }
+
+    fn span_of_any_form(self) -> Outcome<Span> {
         let length = usize::from(self.field::<u16>(0));
         if length == 0 {
             return Ok(Span::EMPTY);

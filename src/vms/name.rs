@@ -59,7 +59,6 @@ fn refusal(kind: ErrorKind, what: &str, name: &[u8], rule: &str) -> Error {
 }
 
 /// Whether `given` spells `folded`, a name that [`queue`] returned. Does not allocate.
-#[inline]
 pub fn matches(given: &[u8], folded: &str) -> bool {
     given
         .split_at_checked(folded.len())
@@ -71,7 +70,12 @@ pub fn matches(given: &[u8], folded: &str) -> bool {
 /// A fixed-width field: cut to fit, or filled with blanks.
 #[inline]
 pub fn padded<const WIDTH: usize>(text: &[u8]) -> [u8; WIDTH] {
-    std::array::from_fn(|at| text.get(at).copied().unwrap_or(b' '))
+    let mut field = [b' '; WIDTH];
+    field
+        .iter_mut()
+        .zip(text)
+        .for_each(|(to, from)| *to = *from);
+    field
 }
 
 #[cfg(test)]
