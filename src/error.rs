@@ -69,6 +69,10 @@ impl Error {
         matches!(self.kind(), ErrorKind::ContainerFull | ErrorKind::DiskFull)
     }
 
+    pub(crate) fn is_lack_of_room(&self) -> bool {
+        self.is_lack_of_disk() || self.kind() == ErrorKind::RegionFull
+    }
+
     /// Classifies a failed system call; `action` completes "cannot …".
     #[cold]
     pub(crate) fn io(action: impl fmt::Display, cause: &io::Error) -> Self {

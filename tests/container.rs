@@ -3,6 +3,7 @@
 mod common;
 
 use std::fs::{self, File};
+use std::io::{Read, Write};
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -340,4 +341,87 @@ fn scribbled_messages_give_a_status_and_the_journaled_ones_come_back() {
         assert_eq!(drain_text(&site.attach(), "DISK"), ["kept"], "seed {seed}");
     }
     assert!(reported > 0);
+}
+
+#[test]
+fn a_backup_copied_over_a_container_is_not_mixed_with_the_newer_region() {
+    let site = Site::new();
+    write_all(&site.attach_with("Q", &journaled()), "Q", &["restored"]);
+    let backup = copy_container(&site);
+    assert_eq!(drain_text(&site.attach(), "Q"), ["restored"]);
+    for file in files(&backup) {
+        fs::write(
+            site.file("").join(file.file_name().unwrap()),
+            fs::read(file).unwrap(),
+        )
+        .unwrap();
+    }
+    assert_eq!(
+        failure(Hub::attach(&site.location, HUB)),
+        ErrorKind::ContainerDamaged
+    );
+    Hub::remove_region(&site.location, HUB).unwrap();
+    assert_eq!(drain_text(&site.attach(), "Q"), ["restored"]);
+}
+
+#[test]
+fn the_cleaner_copies_a_message_from_wherever_it_is_sound() {
+    for scribble_on_memory in [true, false] {
+        let site = Site::in_memory(&HubConfig {
+            max_container_bytes: 256 << 10,
+            ..HubConfig::default()
+        });
+        let hub = site.attach_with("OLD", &journaled());
+        hub.add_queue("BUSY", &journaled()).unwrap();
+        write_all(&hub, "OLD", &["precious"]);
+        flip(
+            &if scribble_on_memory {
+                hub.info().unwrap().region
+            } else {
+                site.file(FIRST_SEGMENT)
+            },
+            "precious",
+        );
+        while site.file(FIRST_SEGMENT).exists() {
+            write_all(&hub, "BUSY", &[&"x".repeat(1000)]);
+            drain_text(&hub, "BUSY");
+        }
+        drop(hub);
+        site.lose_region();
+        assert_eq!(drain_text(&site.attach(), "OLD"), ["precious"]);
+    }
+}
+
+#[test]
+fn a_forked_child_touches_nothing_even_after_the_region_is_gone() {
+    let site = Site::new();
+    let hub = site.attach_with("Q", &journaled());
+    let (writer, mut reader) = (hub.writer("Q").unwrap(), hub.reader("Q").unwrap());
+    let (mut go_ahead, mut start) = std::io::pipe().unwrap();
+    // SAFETY: the child only runs the library, which is safe after a fork, and never returns.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        let _ = go_ahead.read(&mut [0]);
+        let results = [
+            writer.write(&Outgoing::default()).err(),
+            reader.read(&Select::FIRST).err(),
+            reader.watch().is_ready().err(),
+            hub.queues().err(),
+        ];
+        let refused = results.iter().all(|error| {
+            error
+                .as_ref()
+                .is_some_and(|error| error.kind() == ErrorKind::Forked)
+        }) && hub.time_offset() == 0;
+        drop((writer, reader, hub));
+        // SAFETY: takes no pointers.
+        unsafe { libc::_exit(i32::from(!refused)) };
+    }
+    drop((writer, reader, hub));
+    let removed = Hub::remove_region(&site.location, HUB);
+    start.write_all(&[0]).unwrap();
+    let mut status = -1;
+    // SAFETY: `status` is writable.
+    unsafe { libc::waitpid(child, &mut status, 0) };
+    assert_eq!((removed.unwrap(), status), (true, 0));
 }

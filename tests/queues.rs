@@ -263,69 +263,6 @@ fn a_journaled_backlog_outgrows_the_region() {
 }
 
 #[test]
-fn a_full_region_refuses_writes_and_can_still_be_drained_and_managed() {
-    let site = Site::with(&HubConfig {
-        max_region_bytes: 1 << 20,
-        ..HubConfig::default()
-    });
-    let hub = site.attach_with("Q", &QueueConfig::default());
-    hub.add_queue("OTHER", &QueueConfig::default()).unwrap();
-    let writer = hub.writer("Q").unwrap();
-    assert_eq!(
-        failure(writer.write(&Outgoing::new(&body_of(0, 1 << 20)))),
-        ErrorKind::RegionFull
-    );
-    let written = (0..)
-        .take_while(|&seed| writer.write(&Outgoing::new(&body_of(seed, 100))).is_ok())
-        .count() as u64;
-    assert_eq!(
-        failure(writer.write(&Outgoing::new(&[0; 100]))),
-        ErrorKind::RegionFull
-    );
-    assert!(written > 3000, "the refused long message kept its room");
-    let others: Vec<_> = (0..20).map(|_| hub.writer("OTHER").unwrap()).collect();
-    hub.delete_queue("OTHER").unwrap();
-    drop(others);
-    assert!(
-        drain(&hub, "Q")
-            == (0..written)
-                .map(|seed| body_of(seed, 100))
-                .collect::<Vec<_>>()
-    );
-    writer.write(&Outgoing::new(&body_of(0, 500_000))).unwrap();
-}
-
-#[test]
-fn a_full_container_refuses_writes_until_any_queue_is_drained() {
-    for body_bytes in [1, 300, 8192, 50_000] {
-        let site = Site::in_memory(&HubConfig {
-            max_container_bytes: 512 << 10,
-            ..HubConfig::default()
-        });
-        let hub = site.attach_with("STUCK", &journaled());
-        hub.add_queue("Q", &journaled()).unwrap();
-        let (writer, body) = (hub.writer("Q").unwrap(), body_of(0, body_bytes));
-        write_all(&hub, "STUCK", &["never read"; 1000]);
-        for _ in 0..4 {
-            let written = (0..)
-                .take_while(|_| writer.write(&Outgoing::new(&body)).is_ok())
-                .count();
-            assert_eq!(
-                failure(writer.write(&Outgoing::new(&body))),
-                ErrorKind::ContainerFull
-            );
-            assert!(
-                written * (body_bytes + 72) > 150_000,
-                "only {written} of {body_bytes} bytes fitted"
-            );
-            assert!(hub.info().unwrap().container_bytes <= 512 << 10);
-            assert_eq!(drain(&hub, "Q").len(), written);
-        }
-        assert_eq!(drain(&hub, "STUCK").len(), 1000);
-    }
-}
-
-#[test]
 fn reservations_count_against_the_limits() {
     let site = Site::new();
     let hub = site.attach_with("Q", &at_most(2));
@@ -614,4 +551,29 @@ fn threads_share_a_writer_and_compete_as_readers() {
     });
     received.sort_unstable();
     assert!(received.into_iter().eq(0..4 * EACH));
+}
+
+#[test]
+fn a_reader_that_could_not_get_the_lock_to_leave_still_gives_up_its_seat() {
+    let site = Site::new();
+    let hub = site.attach_with(
+        "Q",
+        &QueueConfig {
+            max_readers: 1,
+            ..QueueConfig::default()
+        },
+    );
+    write_all(&hub, "Q", &["first"]);
+    let (reader, browser) = (
+        hub.reader("Q").unwrap(),
+        site.attach().browser("Q").unwrap(),
+    );
+    // The visit holds the queue's lock for longer than the reader will wait.
+    browser
+        .peek_with(&Select::FIRST, |_| {
+            drop(reader);
+            Ok(())
+        })
+        .unwrap();
+    assert_eq!(drain_text(&hub, "Q"), ["first"]);
 }

@@ -40,6 +40,22 @@ impl Attachment {
         Some((stop, process::spawn_without_signals(thread, flush).ok()?))
     }
 
+    /// Tries once more if the hub was full and may have held expired or abandoned messages.
+    #[inline]
+    pub fn making_room<T>(&self, mut change: impl FnMut() -> Result<T>) -> Result<T> {
+        let mut tidied = false;
+        loop {
+            match change() {
+                Err(error)
+                    if !tidied && error.is_lack_of_room() && self.core.tidy().unwrap_or(false) =>
+                {
+                    tidied = true
+                }
+                result => return result,
+            }
+        }
+    }
+
     /// Makes a commit as durable as the hub promises. Call it with no lock held.
     #[inline]
     pub fn confirm(&self, logged: Option<Position>) -> Result<()> {

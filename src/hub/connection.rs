@@ -67,9 +67,13 @@ impl Connection {
 
     fn close(&self) -> Result<()> {
         let queue = self.queue()?;
-        match self.purpose {
-            Purpose::Write => queue.disconnect_writer(self.offset)?,
-            Purpose::Read | Purpose::Browse => queue.disconnect_reader(self.offset)?,
+        let left = match self.purpose {
+            Purpose::Write => queue.disconnect_writer(self.offset),
+            Purpose::Read | Purpose::Browse => queue.disconnect_reader(self.offset),
+        };
+        match left {
+            Err(error) if error.kind() == ErrorKind::Stalled => return queue.abandon(self.offset),
+            left => left?,
         }
         if queue.is_deleting() {
             self.attachment.core.directory()?.sweep(queue)?;

@@ -116,7 +116,7 @@ impl Container {
     }
 
     /// Joins the current region, if there is a finished one within reach.
-    pub fn join_region(&self, limits: Limits) -> Result<Option<Core>> {
+    pub fn join_region(&self, manifest: &Manifest) -> Result<Option<Core>> {
         let note = self.region_note()?.filter(RegionNote::is_from_this_boot);
         let Some(region) = note.map(|note| note.open()).transpose()?.flatten() else {
             return Ok(None);
@@ -133,7 +133,7 @@ impl Container {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             index => index.map_err(|cause| self.failed("open the index of", &cause))?,
         };
-        let memory = self.map(region, index, limits)?;
+        let memory = self.map(region, index, manifest.limits)?;
         if memory.header().magic.get() != MAGIC {
             return Ok(None);
         }
@@ -144,12 +144,22 @@ impl Container {
             );
             return Err(Error::new(ErrorKind::NewerFormat, detail));
         }
-        self.join(memory, limits).map(Some)
+        let alone = !self.anyone_attached()?;
+        let core = self.join(memory, manifest.limits)?;
+        // The manifest is read again: the last to leave may have changed it since.
+        if alone && !core.journal.matches_region(&self.manifest()?) {
+            let detail = format!(
+                "the journal of hub {} lacks what its region has written; if you restored a backup, remove the region",
+                self.name
+            );
+            return Err(Error::new(ErrorKind::ContainerDamaged, detail));
+        }
+        Ok(Some(core))
     }
 
     pub fn attach(&self, regions: &Path) -> Result<Core> {
         let manifest = self.manifest()?;
-        if let Some(core) = self.join_region(manifest.limits)? {
+        if let Some(core) = self.join_region(&manifest)? {
             return Ok(core);
         }
         if self.anyone_attached()? {
@@ -206,6 +216,15 @@ impl Container {
         header.version.set(VERSION);
         header.epoch.set(epoch);
         header.built.set(clock::precise());
+        // A container's /dev/shm is often far smaller than the region's limit, and shared.
+        let available = core
+            .region
+            .file(Arena::Memory)
+            .with(file::available_bytes)
+            .unwrap_or(u64::MAX);
+        header
+            .cache_limit
+            .set((manifest.limits.region_bytes / 2).min(available / 4));
         core.rebuild(manifest, &|| self.show_progress())?;
         header.magic.set(MAGIC);
         Ok(core)

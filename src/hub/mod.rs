@@ -137,9 +137,9 @@ impl Hub {
     pub fn remove_region(location: &Location, name: &str) -> Result<bool> {
         let container = Container::open(location, name)?;
         container.require_unused()?;
-        let (limits, existed) = (container.manifest()?.limits, container.has_region()?);
+        let (manifest, existed) = (container.manifest()?, container.has_region()?);
         // Removing is also the cure for a damaged region, so this must not stand in its way.
-        if let Ok(Some(core)) = container.join_region(limits) {
+        if let Ok(Some(core)) = container.join_region(&manifest) {
             let _ = core
                 .journal
                 .sync()
@@ -241,7 +241,10 @@ impl Hub {
     /// Nanoseconds that hub time is ahead of system time, which every [`Timestamp`] is in.
     #[inline]
     pub fn time_offset(&self) -> i64 {
-        self.0.core.region.header().time_offset.get() as i64
+        let region = &self.0.core.region;
+        region
+            .owner()
+            .map_or(0, |_| region.header().time_offset.get() as i64)
     }
 
     /// The offset is durable.

@@ -80,17 +80,17 @@ fn step(hub: &Hub, rng: &mut Rng, mut contents: Contents) -> (Contents, Result<(
     (contents, transaction.commit())
 }
 
-fn run(seed: u64, failure_odds: u32) {
+fn start(seed: u64, max_container_bytes: u64) -> (tempfile::TempDir, Location, SimulatedDisk, Hub) {
     let folder = tempfile::tempdir_in("/dev/shm").unwrap();
     let location = Location {
         containers: folder.path().into(),
         regions: folder.path().into(),
     };
     let config = HubConfig {
-        max_container_bytes: 160 << 10,
+        max_container_bytes,
         ..HubConfig::default()
     };
-    let (disk, mut rng) = (SimulatedDisk::new(Image::new(), seed), Rng::with_seed(seed));
+    let disk = SimulatedDisk::new(Image::new(), seed);
     Hub::create(&location, "LIVE", &config).unwrap();
     Hub::create(&location, "RECOVERED", &config).unwrap();
     crate::journal::create(&disk, config.limits().unwrap()).unwrap();
@@ -106,6 +106,11 @@ fn run(seed: u64, failure_odds: u32) {
         .unwrap();
     }
     disk.state().power_cuts.clear();
+    (folder, location, disk, hub)
+}
+
+fn run(seed: u64, failure_odds: u32) {
+    let ((_folder, location, disk, hub), mut rng) = (start(seed, 160 << 10), Rng::with_seed(seed));
     disk.state().failure_odds = failure_odds;
 
     // The last confirmed state, then those whose outcome is unknown.
@@ -157,4 +162,32 @@ fn a_power_cut_keeps_everything_confirmed() {
 #[test]
 fn a_failed_write_or_sync_is_never_followed_by_a_false_confirmation() {
     (2..4).for_each(|seed| run(seed, 15));
+}
+
+#[test]
+fn readers_drain_a_disk_that_stays_full() {
+    let (_folder, location, disk, hub) = start(0, 1 << 20);
+    let (writer, mut reader) = (hub.writer("A").unwrap(), hub.reader("A").unwrap());
+    let forget_cuts = || disk.state().power_cuts.clear();
+    let mut written = 0;
+    while writer.write(&Outgoing::default()).is_ok() {
+        written += 1;
+        disk.state().is_full = written > 4000;
+        forget_cuts();
+    }
+    assert_eq!(
+        writer.write(&Outgoing::default()).unwrap_err().kind(),
+        ErrorKind::DiskFull
+    );
+    for sequence in 1..=written {
+        reader.read(&Select::FIRST).unwrap().unwrap();
+        reader.acknowledge(sequence).unwrap();
+        if sequence != written {
+            forget_cuts();
+        }
+    }
+    let image = disk.state().power_cuts.pop().unwrap();
+    assert!(recover(&location, image).0 == Contents::default());
+    disk.state().is_full = false;
+    writer.write(&Outgoing::default()).unwrap();
 }

@@ -122,7 +122,7 @@ impl Transaction {
         for (connection, held) in &self.reads {
             commit.acknowledge(connection.queue()?, *held);
         }
-        let logged = commit.run()?.logged;
+        let logged = self.attachment.making_room(|| commit.run())?.logged;
         self.reservations
             .iter_mut()
             .for_each(Reservation::mark_spent);
@@ -131,7 +131,7 @@ impl Transaction {
         self.attachment.confirm(logged)
     }
 
-    /// Forgets the writes and returns the messages to their places.
+    /// Forgets the writes and returns the messages to their places. It can be repeated after an error.
     pub fn roll_back(&mut self) -> Result<()> {
         self.writes.clear();
         self.reservations.clear();
@@ -139,19 +139,15 @@ impl Transaction {
         self.bytes = 0;
         // Each queue's messages go back at once, so that no reader gets them out of order.
         self.reads.sort_by_key(|(connection, _)| connection.number);
-        let mut result = Ok(());
-        for of_queue in std::mem::take(&mut self.reads)
-            .chunk_by(|(one, _), (other, _)| one.number == other.number)
-        {
-            let messages: Vec<Held> = of_queue.iter().map(|(_, held)| *held).collect();
-            result = result.and(
-                of_queue[0]
-                    .0
-                    .queue()
-                    .and_then(|queue| queue.put_back(&messages)),
-            );
+        while let Some((last, _)) = self.reads.last() {
+            let start = self
+                .reads
+                .partition_point(|(connection, _)| connection.number < last.number);
+            let messages: Vec<Held> = self.reads[start..].iter().map(|(_, held)| *held).collect();
+            last.queue()?.put_back(&messages)?;
+            self.reads.truncate(start);
         }
-        result
+        Ok(())
     }
 }
 

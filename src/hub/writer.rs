@@ -107,7 +107,10 @@ impl Writer {
     pub fn write(&self, message: &Outgoing<'_>) -> Result<Option<u64>> {
         let (queue, parcel) = (self.connection.queue()?, Parcel::new(message)?);
         if !queue.has(REPLICATING)
-            && let Some(sequence) = queue.write_plainly(&parcel)?
+            && let Some(sequence) = self
+                .connection
+                .attachment
+                .making_room(|| queue.write_plainly(&parcel))?
         {
             return Ok(Some(sequence));
         }
@@ -149,7 +152,7 @@ impl Writer {
         let mut commit = Commit::new(&attachment.core);
         route.add_to(&mut commit, parcel)?;
         reservation.add_to(&mut commit)?;
-        let committed = commit.run()?;
+        let committed = attachment.making_room(|| commit.run())?;
         reservation.mark_spent();
         attachment.confirm(committed.logged)?;
         Ok(committed.sequence.filter(|_| route.targets.is_none()))

@@ -4,22 +4,11 @@
 //! holder of the lock makes them if the record is whole, and otherwise wipes the record.
 
 use super::Journal;
-use super::manifest::segment_start;
-use super::record::{ClosedRecord, Operation, Position, Record, SEAL_RECORD_BYTES, whole_records};
+use super::manifest::{Segment, segment_start};
+use super::record::{ClosedRecord, Operation, Position, Record, whole_records};
+use super::room::{Need, usable_bytes};
 use crate::Result;
 use crate::region::{Guard, Word, damaged};
-
-/// Spare segments that new messages must leave for acknowledgements and for cleaning.
-pub(super) const RESERVED_SEGMENTS: u64 = 2;
-
-/// Why a record needs room.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Need {
-    /// It adds data, and is refused while the reserve is not whole.
-    Growth,
-    /// It leads to space being freed, and may use the reserve.
-    Relief,
-}
 
 /// The right to commit.
 pub struct Appender<'a> {
@@ -46,50 +35,6 @@ impl Journal {
         Ok(())
     }
 
-    /// Locks at a position where `bytes` fit.
-    pub fn lock_with_room(&self, bytes: u64, need: Need) -> Result<Appender<'_>> {
-        let reserve = if need == Need::Growth {
-            RESERVED_SEGMENTS
-        } else {
-            0
-        };
-        let appender = self.lock()?;
-        if appender.fits(bytes) && self.spares() >= reserve {
-            return Ok(appender);
-        }
-        drop(appender);
-        let segments = self.lock_segments()?;
-        // Only the holder of the segments' lock starts a segment, so the spares stay as counted.
-        segments.provide_spares(reserve)?;
-        let appender = self.lock()?;
-        if appender.fits(bytes) {
-            return Ok(appender);
-        }
-        drop(appender);
-        if self.end() != segment_start(self.end().segment()) {
-            segments.check_limit_allows(bytes)?;
-            segments.provide_spares(reserve + 1)?;
-        }
-        let appender = self.lock()?;
-        if self.end() != segment_start(self.end().segment()) && self.spares() > reserve {
-            appender.seal()?;
-        }
-        if !appender.fits(bytes) {
-            segments.enlarge(
-                self.end().segment(),
-                self.end().offset() + bytes + SEAL_RECORD_BYTES,
-            )?;
-        }
-        Ok(appender)
-    }
-
-    /// Ends the current segment early, so that it can be reclaimed.
-    pub fn start_next_segment(&self) -> Result<()> {
-        let segments = self.lock_segments()?;
-        segments.provide_spares(1)?;
-        self.lock()?.seal()
-    }
-
     /// Appends an empty record, whose header proves that everything before it was on disk.
     /// Without one, damage to the last record could not be told from a torn write.
     pub fn mark_clean(&self) -> Result<()> {
@@ -99,7 +44,7 @@ impl Journal {
             return Ok(());
         }
         let (appender, mut mark) = (self.lock()?, Record::new().close());
-        if appender.fits(mark.stored_bytes()) {
+        if self.has_room(mark.stored_bytes(), Need::Cleaning) {
             let end = self.end().plus(mark.stored_bytes() as usize);
             appender.write_and_store(Some(&mut mark), &[(&state.end, end.0)])?;
         }
@@ -112,12 +57,6 @@ impl<'a> Appender<'a> {
         self.journal.end()
     }
 
-    fn fits(&self, bytes: u64) -> bool {
-        let end = self.position();
-        end.offset() + bytes + SEAL_RECORD_BYTES
-            <= self.journal.ring_slot(end.segment()).bytes.get()
-    }
-
     /// On an error nothing has changed.
     pub fn commit(
         &self,
@@ -125,23 +64,40 @@ impl<'a> Appender<'a> {
         mut stores: Vec<(&'a Word, u64)>,
     ) -> Result<()> {
         if let Some(record) = &record {
-            let (state, end) = (
-                &self.journal.state().append,
-                self.position().plus(record.stored_bytes() as usize),
-            );
-            stores.extend([(&state.end, end.0), (&state.changes_end, end.0)]);
+            let (state, start) = (&self.journal.state().append, self.position());
+            let end = start.plus(record.stored_bytes() as usize);
+            let live_messages = state
+                .live_messages
+                .get()
+                .saturating_add_signed(record.messages_gained);
+            stores.extend([
+                (&state.live_messages, live_messages),
+                (&state.last_change, start.0),
+                (&state.end, end.0),
+                (&state.changes_end, end.0),
+            ]);
         }
         self.write_and_store(record, &stores)
     }
 
-    fn seal(&self) -> Result<()> {
-        let mut record = Record::new();
+    /// The caller holds the segments' lock too.
+    pub(super) fn seal(&self, next: &Segment) -> Result<()> {
+        let (state, mut record) = (self.journal.state(), Record::new());
         record.push(&Operation::Seal);
-        let next = segment_start(self.position().segment().wrapping_add(1));
-        self.write_and_store(
-            Some(&mut record.close()),
-            &[(&self.journal.state().append.end, next.0)],
-        )
+        let stores = [
+            (
+                &state.segments.spare_bytes,
+                state
+                    .segments
+                    .spare_bytes
+                    .get()
+                    .saturating_sub(usable_bytes(next)),
+            ),
+            (&state.append.segment_bytes, next.bytes),
+            (&state.append.segment_salt, next.salt),
+            (&state.append.end, segment_start(next.number).0),
+        ];
+        self.write_and_store(Some(&mut record.close()), &stores)
     }
 
     fn write_and_store(
@@ -164,11 +120,7 @@ impl<'a> Appender<'a> {
             .set(record.as_ref().map_or(0, |record| record.stored_bytes()));
         state.note_stores.set(stores.len() as u64);
         if let Some(record) = record {
-            let bytes = record.bytes_for(
-                journal.ring_slot(position.segment()).salt.get(),
-                position,
-                journal.durable(),
-            );
+            let bytes = record.bytes_for(state.segment_salt.get(), position, journal.durable());
             if let Err(error) = journal.with_segment(position.segment(), "write", |file| {
                 file.write(position.offset(), bytes)
             }) {
@@ -195,15 +147,14 @@ impl<'a> Appender<'a> {
         let (journal, state) = (self.journal, &self.journal.state().append);
         let (position, bytes) = (Position(state.note_position.get()), state.note_bytes.get());
         if state.note_stores.get() != 0 && bytes != 0 {
-            let segment = journal.ring_slot(position.segment());
             if position != self.position()
-                || position.offset().saturating_add(bytes) > segment.bytes.get()
+                || position.offset().saturating_add(bytes) > state.segment_bytes.get()
             {
                 return Err(damaged("the journal's note"));
             }
             if whole_records(
                 &journal.read(position, bytes as usize)?,
-                segment.salt.get(),
+                state.segment_salt.get(),
                 position,
             )
             .next()

@@ -7,6 +7,7 @@ pub mod disk;
 pub mod manifest;
 pub mod record;
 pub mod recovery;
+mod room;
 mod segments;
 #[cfg(test)]
 pub mod simulated_disk;
@@ -15,10 +16,10 @@ mod sync;
 use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use append::Need;
 use disk::{Disk, DiskFile};
 use manifest::{Limits, Manifest, segment_name};
 use record::Position;
+pub use room::Need;
 pub use segments::{create, standard_segment_bytes};
 
 use crate::region::Region;

@@ -5,6 +5,7 @@ use crate::message::{Header, Timestamp};
 
 pub const HEADER_BYTES: usize = 24;
 pub const PUT_BYTES: usize = 40;
+pub const REMOVAL_RECORD_BYTES: u64 = 48;
 pub const SEAL_RECORD_BYTES: u64 = 32;
 pub const ALIGNMENT: usize = 8;
 const MARKER: &[u8; 4] = b"IQRr";
@@ -122,13 +123,17 @@ impl<'a> Operation<'a> {
 /// A record being put together. It is applied whole or not at all.
 pub struct Record {
     bytes: Vec<u8>,
+    messages_gained: i64,
 }
 
 impl Record {
     pub fn new() -> Self {
         let mut bytes = Vec::with_capacity(512);
         bytes.resize(HEADER_BYTES, 0);
-        Self { bytes }
+        Self {
+            bytes,
+            messages_gained: 0,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -141,6 +146,11 @@ impl Record {
 
     /// Gives the operation's offset in the record.
     pub fn push(&mut self, operation: &Operation<'_>) -> usize {
+        self.messages_gained += match *operation {
+            Operation::Put(put) => i64::from(!put.moved),
+            Operation::Remove { count, .. } => -i64::from(count),
+            Operation::Counter { .. } | Operation::Seal => 0,
+        };
         let out = &mut self.bytes;
         let offset = out.len();
         match *operation {
@@ -181,11 +191,18 @@ impl Record {
         self.bytes[..4].copy_from_slice(MARKER);
         self.bytes[4..8].copy_from_slice(&contents_bytes.to_le_bytes());
         self.bytes[16..20].copy_from_slice(&checksum.to_le_bytes());
-        ClosedRecord(self.bytes)
+        ClosedRecord {
+            bytes: self.bytes,
+            messages_gained: self.messages_gained,
+        }
     }
 }
 
-pub struct ClosedRecord(Vec<u8>);
+pub struct ClosedRecord {
+    bytes: Vec<u8>,
+    /// Those that it adds less those that it removes.
+    pub messages_gained: i64,
+}
 
 /// Covers the salt and the position, so that neither an old record nor a message that looks
 /// like one can pass for a record here.
@@ -197,16 +214,23 @@ fn header_checksum(salt: u64, position: Position, header: &[u8]) -> u32 {
     checksum.finalize()
 }
 
+/// Whether `header` is that of a record written at `position`.
+pub fn is_sound_header(header: &[u8], salt: u64, position: Position) -> bool {
+    header
+        .get(20..HEADER_BYTES)
+        .is_some_and(|stored| stored == header_checksum(salt, position, header).to_le_bytes())
+}
+
 impl ClosedRecord {
     pub fn stored_bytes(&self) -> u64 {
-        self.0.len() as u64
+        self.bytes.len() as u64
     }
 
     pub fn bytes_for(&mut self, salt: u64, position: Position, synced: Position) -> &[u8] {
-        self.0[8..16].copy_from_slice(&synced.0.to_le_bytes());
-        let checksum = header_checksum(salt, position, &self.0);
-        self.0[20..24].copy_from_slice(&checksum.to_le_bytes());
-        &self.0
+        self.bytes[8..16].copy_from_slice(&synced.0.to_le_bytes());
+        let checksum = header_checksum(salt, position, &self.bytes);
+        self.bytes[20..24].copy_from_slice(&checksum.to_le_bytes());
+        &self.bytes
     }
 }
 
@@ -225,9 +249,9 @@ impl<'a> StoredRecord<'a> {
         let mut fields = Decoder(bytes.strip_prefix(MARKER)?);
         let (contents_bytes, synced, checksum) =
             (fields.u32()?, Position(fields.u64()?), fields.u32()?);
-        if fields.u32()? != header_checksum(salt, position, bytes) {
-            return None;
-        }
+        fields
+            .u32()
+            .filter(|_| is_sound_header(bytes, salt, position))?;
         Some(Self {
             position,
             synced,
@@ -249,7 +273,7 @@ impl<'a> StoredRecord<'a> {
     }
 
     /// Each operation with its position; `None` for one that cannot be read.
-    pub fn operations(&self) -> impl Iterator<Item = Option<(Position, Operation<'a>)>> {
+    pub fn operations(&self) -> impl Iterator<Item = Option<(Position, Operation<'a>)>> + use<'a> {
         let end = self.position.plus(HEADER_BYTES + self.contents.len());
         let mut fields = Decoder(self.contents);
         std::iter::from_fn(move || {

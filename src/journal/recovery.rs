@@ -9,7 +9,10 @@
 use std::path::PathBuf;
 
 use super::manifest::{Manifest, SEGMENT_HEADER_BYTES, Segment, segment_start};
-use super::record::{ALIGNMENT, Operation, PUT_BYTES, Position, Put, StoredRecord, whole_records};
+use super::record::{
+    ALIGNMENT, HEADER_BYTES, Operation, PUT_BYTES, Position, Put, StoredRecord, is_sound_header,
+    whole_records,
+};
 use super::{Journal, io_error};
 use crate::codec::Decoder;
 use crate::{ErrorKind, Result};
@@ -18,12 +21,13 @@ const TORN_PREFIX: &str = "torn-";
 
 /// Where the whole records end.
 pub struct Replayed {
+    segment: Segment,
     end: Position,
     proven: Position,
 }
 
 impl Journal {
-    fn read_segment(&self, segment: &Segment) -> Result<Vec<u8>> {
+    pub fn read_segment(&self, segment: &Segment) -> Result<Vec<u8>> {
         let start = Position::new(segment.number, 0);
         let bytes = self.read(start, segment.bytes as usize)?;
         if !bytes.starts_with(&segment.header()) {
@@ -58,7 +62,11 @@ impl Journal {
                 );
             }
             if !sealed {
-                return Ok(Replayed { end, proven });
+                return Ok(Replayed {
+                    segment: *segment,
+                    end,
+                    proven,
+                });
             }
         }
         Err(super::damaged(
@@ -137,11 +145,17 @@ impl Journal {
                 file.write_zeros(range).and_then(|()| file.sync())
             })?;
         }
-        let Replayed { end, proven } = *replayed;
+        let Replayed {
+            segment,
+            end,
+            proven,
+        } = *replayed;
         self.rewrite(manifest, proven, end)?;
         self.sync_segments(proven, end)?;
         let state = self.state();
         state.append.end.set(end.0);
+        state.append.segment_bytes.set(segment.bytes);
+        state.append.segment_salt.set(segment.salt);
         state.sync.durable.set(end.0);
         // How much of the journal is dead is not known, so the first cleaning must look.
         state.segments.released.set(manifest.total_bytes());
@@ -149,6 +163,17 @@ impl Journal {
             proven: end,
             ..manifest.clone()
         })
+    }
+
+    /// Whether the files hold the last change that the region knows of. They do not if a backup
+    /// was copied over them.
+    pub fn matches_region(&self, manifest: &Manifest) -> bool {
+        let last = Position(self.state().append.last_change.get());
+        let is_there = |segment: Segment| {
+            self.read(last, HEADER_BYTES)
+                .is_ok_and(|header| is_sound_header(&header, segment.salt, last))
+        };
+        manifest.proven >= self.end() || manifest.segment(last.segment()).is_some_and(is_there)
     }
 
     pub fn torn_tails(&self) -> Vec<PathBuf> {

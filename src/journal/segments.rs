@@ -4,17 +4,18 @@
 
 use std::io;
 
-use super::append::RESERVED_SEGMENTS;
 use super::disk::Disk;
 use super::manifest::{Limits, MAX_SEGMENT_BYTES, Manifest, Segment, segment_name, segment_start};
+use super::room::{Need, usable_bytes};
 use super::{Journal, damaged, io_error};
 use crate::region::Guard;
-use crate::region::layout::SegmentSlot;
+
 use crate::sys::process;
 use crate::{Error, ErrorKind, Result};
 
 const PAGE_BYTES: u64 = 4096;
 const FIRST_SEGMENT_BYTES: u64 = 32 << 10;
+const FIRST_SEGMENTS: usize = 4;
 const STANDARD_SEGMENT_BYTES: u64 = 4 << 20;
 
 /// Segments double until they reach this, so a quiet hub stays small.
@@ -39,7 +40,7 @@ fn check_limit(limits: &Limits, total_bytes: u64) -> Result<()> {
 }
 
 /// Makes the file, and lists it in `manifest` for the caller to store.
-fn add_segment(disk: &dyn Disk, manifest: &mut Manifest) -> Result<()> {
+fn add_segment(disk: &dyn Disk, manifest: &mut Manifest, headroom: u64) -> Result<()> {
     let (number, bytes) = manifest
         .segments
         .last()
@@ -51,7 +52,10 @@ fn add_segment(disk: &dyn Disk, manifest: &mut Manifest) -> Result<()> {
         bytes: bytes.min(standard_segment_bytes(&manifest.limits)),
         salt: process::random()?,
     };
-    check_limit(&manifest.limits, manifest.total_bytes() + segment.bytes)?;
+    check_limit(
+        &manifest.limits,
+        manifest.total_bytes() + segment.bytes + headroom,
+    )?;
     let name = segment_name(number);
     let write = || -> io::Result<()> {
         let file = disk.create(&name)?;
@@ -76,8 +80,8 @@ pub fn create(disk: &dyn Disk, limits: Limits) -> Result<()> {
         proven: segment_start(1),
         segments: Vec::new(),
     };
-    for _ in 0..=RESERVED_SEGMENTS + 1 {
-        add_segment(disk, &mut manifest)?;
+    for _ in 0..FIRST_SEGMENTS {
+        add_segment(disk, &mut manifest, 0)?;
     }
     manifest.store(disk)
 }
@@ -89,37 +93,17 @@ pub struct Segments<'a> {
 }
 
 impl Journal {
-    pub(super) fn ring_slot(&self, number: u32) -> &SegmentSlot {
-        let ring = &self.state().segments.ring;
-        &ring[number as usize % ring.len()]
-    }
-
-    pub(super) fn spares(&self) -> u64 {
-        self.state()
-            .segments
-            .newest
-            .get()
-            .saturating_sub(self.end().segment().into())
-    }
-
     pub fn lock_segments(&self) -> Result<Segments<'_>> {
         let segments = Segments {
             journal: self,
             guard: self.state().segments.lock.acquire(&self.region)?,
         };
-        segments
-            .guard
-            .repair_with(|| segments.store(&self.manifest()?))?;
+        segments.guard.repair_with(|| {
+            // The last holder may have died while starting a segment.
+            self.lock()?;
+            segments.store(&self.manifest()?)
+        })?;
         Ok(segments)
-    }
-
-    /// Tops up the reserve, and makes one segment more so that writers need not wait for it.
-    pub fn prepare_segments(&self) -> Result<()> {
-        self.lock_segments()?.provide_spares(RESERVED_SEGMENTS + 1)
-    }
-
-    pub fn reserve_is_whole(&self) -> bool {
-        self.spares() >= RESERVED_SEGMENTS
     }
 }
 
@@ -129,21 +113,15 @@ impl Segments<'_> {
         let (journal, disk) = (self.journal, self.journal.disk());
         self.guard.spoil_on_error(manifest.store(disk))?;
         let current = journal.end().segment();
-        let usable = manifest
+        let spares = manifest
             .segments
             .iter()
-            .filter(|segment| segment.number >= current);
-        for segment in usable.take(journal.state().segments.ring.len()) {
-            let slot = journal.ring_slot(segment.number);
-            slot.salt.set(segment.salt);
-            slot.bytes.set(segment.bytes);
-            journal
-                .state()
-                .segments
-                .newest
-                .0
-                .fetch_max(segment.number.into(), std::sync::atomic::Ordering::Release);
-        }
+            .filter(|segment| segment.number > current);
+        journal
+            .state()
+            .segments
+            .spare_bytes
+            .set(spares.map(usable_bytes).sum());
         for name in disk.names().unwrap_or_default() {
             let number = name
                 .strip_prefix("log-")
@@ -159,27 +137,41 @@ impl Segments<'_> {
         Ok(())
     }
 
-    pub(super) fn provide_spares(&self, count: u64) -> Result<()> {
-        for _ in self.journal.spares()..count {
-            let mut manifest = self.journal.manifest()?;
-            add_segment(self.journal.disk(), &mut manifest)?;
-            self.store(&manifest)?;
-        }
-        Ok(())
+    /// What must stay free under the container's limit: the cleaner's reserve covers a standard
+    /// segment, and copying a longer one needs its length again.
+    fn headroom(&self, manifest: &Manifest, need: Need) -> u64 {
+        let (current, standard) = (
+            self.journal.end().segment(),
+            standard_segment_bytes(&manifest.limits),
+        );
+        let used = manifest
+            .segments
+            .iter()
+            .filter(|segment| segment.number <= current);
+        let longest = used
+            .map(|segment| segment.bytes)
+            .filter(|&bytes| bytes > standard)
+            .max();
+        longest
+            .filter(|_| matches!(need, Need::Growth { .. }))
+            .unwrap_or(0)
     }
 
-    /// Refuses a record that no cleaning could make room for, before a segment is wasted on it.
-    pub(super) fn check_limit_allows(&self, record_bytes: u64) -> Result<()> {
-        let limits = &self.journal.limits;
-        check_limit(
-            limits,
-            record_bytes + RESERVED_SEGMENTS * standard_segment_bytes(limits),
-        )
+    pub(super) fn add(&self, manifest: &mut Manifest, need: Need) -> Result<()> {
+        let headroom = self.headroom(manifest, need);
+        add_segment(self.journal.disk(), manifest, headroom)?;
+        self.store(manifest)
     }
 
-    /// For a record that is longer than a segment.
-    pub(super) fn enlarge(&self, number: u32, bytes: u64) -> Result<()> {
-        let (mut manifest, bytes) = (self.journal.manifest()?, bytes.next_multiple_of(PAGE_BYTES));
+    /// For a record that is longer than a spare segment.
+    pub(super) fn enlarge(
+        &self,
+        manifest: &mut Manifest,
+        number: u32,
+        bytes: u64,
+        need: Need,
+    ) -> Result<()> {
+        let bytes = bytes.next_multiple_of(PAGE_BYTES);
         let unlisted = || {
             damaged(
                 self.journal.disk(),
@@ -197,13 +189,16 @@ impl Segments<'_> {
                 "the transaction is too large for one record",
             ));
         }
-        check_limit(&manifest.limits, manifest.total_bytes())?;
+        check_limit(
+            &manifest.limits,
+            manifest.total_bytes() + self.headroom(manifest, need),
+        )?;
         self.journal.with_segment(number, "extend", |file| {
             file.extend(bytes)
                 .and_then(|()| file.sync())
                 .inspect_err(|_| drop(file.truncate(before)))
         })?;
-        self.store(&manifest)
+        self.store(manifest)
     }
 
     /// Frees the segments before `number`, and records how far the journal is on disk.

@@ -45,6 +45,8 @@ pub struct State {
     pub power_cuts: Vec<Image>,
     /// One in this many writes and syncs fails; zero for none.
     pub failure_odds: u32,
+    /// No file can grow, whatever is removed: some other program takes the space.
+    pub is_full: bool,
 }
 
 impl State {
@@ -108,6 +110,7 @@ impl SimulatedDisk {
             folders: vec![folder],
             power_cuts: Vec::new(),
             failure_odds: 0,
+            is_full: false,
         })))
     }
 
@@ -213,6 +216,9 @@ impl DiskFile for SimulatedFile {
     }
 
     fn extend(&self, size: u64) -> io::Result<()> {
+        if self.0.state().is_full {
+            return Err(io::Error::from_raw_os_error(libc::ENOSPC));
+        }
         self.truncate(size.max(self.size()?))
     }
 

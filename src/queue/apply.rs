@@ -156,7 +156,13 @@ fn place_and_commit<'a>(
     let appender = match &record {
         Some(record) => core.journal.lock_with_room(
             record.stored_bytes(),
-            if grows { Need::Growth } else { Need::Relief },
+            if grows {
+                Need::Growth {
+                    messages: record.messages_gained.max(0) as u64,
+                }
+            } else {
+                Need::Removal
+            },
         )?,
         None => core.journal.lock()?,
     };

@@ -3,6 +3,8 @@
 //! What is still live there is copied forward and synced before the segment goes. A segment in
 //! the middle is never freed: its acknowledgements may be all that keeps older messages dead.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use super::Core;
@@ -10,10 +12,31 @@ use super::delivery::{BodyCache, Delivery};
 use super::entry::{DURABLE, Entry, MOVED};
 use super::reading::ReadSide;
 use crate::Result;
-use crate::journal::manifest::Segment;
-use crate::journal::record::{Operation, Put, Record};
+use crate::journal::manifest::{Segment, segment_start};
+use crate::journal::record::{Operation, Position, Put, Record, whole_records};
 use crate::journal::{Need, standard_segment_bytes};
 use crate::region::layout::SegmentState;
+
+/// The messages of a segment's sound records, by position.
+fn puts_in<'a>(segment: &Segment, bytes: &'a [u8]) -> BTreeMap<Position, Put<'a>> {
+    let start = segment_start(segment.number);
+    let records = whole_records(
+        bytes.get(start.offset() as usize..).unwrap_or_default(),
+        segment.salt,
+        start,
+    );
+    let operations =
+        records.flat_map(|record| record.operations().map_while(|operation| operation));
+    operations
+        .filter_map(|(position, operation)| {
+            if let Operation::Put(put) = operation {
+                Some((position, put))
+            } else {
+                None
+            }
+        })
+        .collect()
+}
 
 impl Core {
     fn cleaning(&self) -> &SegmentState {
@@ -61,13 +84,8 @@ impl Core {
         };
         state.segment_when_cleaned.set(current);
         state.released_when_cleaned.set(released);
-        self.clean_routinely()?;
-        match self.journal.prepare_segments() {
-            Err(_) if !self.journal.reserve_is_whole() => self.clean_until(|| {
-                self.journal.prepare_segments().is_ok() || self.journal.reserve_is_whole()
-            }),
-            _ => Ok(()),
-        }
+        let cleaned = self.drop_expired_everywhere().and(self.clean_routinely());
+        cleaned.and(self.journal.prepare_segments())
     }
 
     /// If `first` failed for want of disk, frees what it can and tries again after each segment.
@@ -140,10 +158,10 @@ impl Core {
             if !worth_compacting && self.live_bytes_in(segment)? > segment.bytes / 4 {
                 break;
             }
-            if segment.number == self.journal.end().segment() {
-                self.journal.start_next_segment()?;
+            match self.reclaim(segment) {
+                Err(error) if error.is_lack_of_disk() => break,
+                reclaimed => reclaimed?,
             }
-            self.reclaim(segment)?;
             if enough() {
                 return Ok(());
             }
@@ -186,8 +204,24 @@ impl Core {
     }
 
     fn reclaim(&self, segment: &Segment) -> Result<()> {
+        if segment.number == self.journal.end().segment() {
+            self.journal.start_next_segment()?;
+        }
+        // A moved message counts as being on disk already.
+        self.journal.sync_to(segment_start(segment.number + 1))?;
+        let bytes = OnceCell::new();
+        let mut stored = None;
         self.each_queue_in(segment, |side, entries| {
-            side.copy_forward(entries, self.segment_bytes() / 8)
+            if entries.is_empty() {
+                return Ok(());
+            }
+            let stored = stored.get_or_insert_with(|| {
+                puts_in(
+                    segment,
+                    bytes.get_or_init(|| self.journal.read_segment(segment).unwrap_or_default()),
+                )
+            });
+            side.copy_forward(entries, stored, self.segment_bytes() / 8)
         })?;
         self.copy_counters_forward(segment)?;
         self.journal.sync_to(self.journal.end())?;
@@ -217,11 +251,11 @@ impl Core {
         Ok(())
     }
 
-    fn append(&self, record: Record) -> Result<crate::journal::record::Position> {
+    fn append(&self, record: Record) -> Result<Position> {
         let mut record = record.close();
         let appender = self
             .journal
-            .lock_with_room(record.stored_bytes(), Need::Relief)?;
+            .lock_with_room(record.stored_bytes(), Need::Cleaning)?;
         let position = appender.position();
         appender.commit(Some(&mut record), Vec::new())?;
         Ok(position)
@@ -261,7 +295,12 @@ impl<'a> ReadSide<'a> {
     }
 
     /// If we die between a copy and its entry's update, the journal has it twice, which is harmless.
-    fn copy_forward(&self, entries: &[Entry<'_>], batch_bytes: u64) -> Result<()> {
+    fn copy_forward(
+        &self,
+        entries: &[Entry<'_>],
+        stored: &BTreeMap<Position, Put<'_>>,
+        batch_bytes: u64,
+    ) -> Result<()> {
         let (id, cache) = (self.queue.id(), BodyCache::default());
         let mut entries = entries.iter().peekable();
         while entries.peek().is_some() {
@@ -269,13 +308,25 @@ impl<'a> ReadSide<'a> {
             while let Some(entry) = entries.next_if(|entry| {
                 record.is_empty() || record.stored_bytes() + entry.journal_bytes() <= batch_bytes
             }) {
-                let message = Delivery::new(self.queue, *entry, &cache, 0)?.to_message()?;
-                let put = Put {
-                    queue: id,
-                    header: message.header,
-                    properties: &message.properties,
-                    body: &message.body,
-                    moved: true,
+                // The disk's copy has a checksum and memory's has none, so memory is only the fallback.
+                let on_disk = stored
+                    .get(&entry.position())
+                    .filter(|put| (put.queue, put.header.sequence) == (id, entry.sequence()));
+                let message;
+                let put = if let Some(put) = on_disk {
+                    Put {
+                        moved: true,
+                        ..*put
+                    }
+                } else {
+                    message = Delivery::new(self.queue, *entry, &cache, 0)?.to_message()?;
+                    Put {
+                        queue: id,
+                        header: message.header,
+                        properties: &message.properties,
+                        body: &message.body,
+                        moved: true,
+                    }
                 };
                 copied.push((entry, record.push(&Operation::Put(put))));
             }

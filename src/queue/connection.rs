@@ -9,7 +9,7 @@ use super::parcel::Load;
 use super::reading::ReadSide;
 use super::writing::WriteSide;
 use crate::region::{Block, Owner, Word, damaged};
-use crate::sys::clock;
+
 use crate::{Error, ErrorKind, Result};
 
 impl<'a> Queue<'a> {
@@ -70,7 +70,7 @@ impl<'a> Queue<'a> {
     }
 
     fn is_dead(&self, connection: &ConnectionRecord) -> bool {
-        !self.region.is_alive(Owner::load(&connection.owner))
+        connection.abandoned.get() != 0 || !self.region.is_alive(Owner::load(&connection.owner))
     }
 
     pub fn connect_reader(self) -> Result<u64> {
@@ -138,26 +138,13 @@ impl<'a> Queue<'a> {
         Ok(reading.state.connections.get() | writing.state.connections.get() != 0)
     }
 
-    #[inline]
-    pub(super) fn tidying_may_make_room(&self) -> bool {
-        let settings = self.settings();
-        self.has(VOLATILE)
-            || settings.stale_after.get() != u64::MAX
-            || settings.has_expiring.get() | self.record.writing.reserved.get() != 0
-            || self.record.reading.lock.is_spoiled()
-    }
-
-    /// Does what a daemon would: returns what the dead had, and drops what has expired.
-    pub(super) fn tidy(self) -> Result<()> {
-        let reading = self.lock_reading()?;
-        if self.id() == 0 {
-            return Ok(());
-        }
-        reading.reap()?;
-        reading.drop_all_expired(clock::coarse())?;
-        let writing = self.lock_writing()?;
-        writing
-            .disconnect(|_, connection| connection.reserved.get() != 0 && self.is_dead(connection))
+    /// For a connection that could not get the lock to leave: others treat it as dead.
+    pub fn abandon(self, connection: u64) -> Result<()> {
+        self.region
+            .get::<ConnectionRecord>(connection)?
+            .abandoned
+            .set(1);
+        Ok(())
     }
 
     /// Tells how much was set aside. A volatile queue makes room when it needs it.
@@ -287,5 +274,11 @@ impl WriteSide<'_> {
 
     pub(super) fn reap(&self) -> Result<()> {
         self.disconnect(|_, connection| self.queue.is_dead(connection))
+    }
+
+    pub(super) fn reap_dead_reservers(&self) -> Result<()> {
+        self.disconnect(|_, connection| {
+            connection.reserved.get() != 0 && self.queue.is_dead(connection)
+        })
     }
 }

@@ -117,6 +117,8 @@ fn check_still_works(hub: &Hub) {
 }
 
 fn check_nothing_leaked(hub: &Hub) {
+    // A dead process may have been starting a segment.
+    hub.core().journal.start_next_segment().unwrap();
     hub.queues()
         .unwrap()
         .iter()
@@ -291,8 +293,9 @@ fn definitions() {
 fn cleaning() {
     happens_whole_or_not_at_all(|hub, stores| {
         let core = hub.core();
-        (0..2).for_each(|_| core.journal.start_next_segment().unwrap());
+        core.journal.start_next_segment().unwrap();
         death::after(stores);
+        core.journal.start_next_segment().unwrap();
         core.clean_until(|| false).unwrap();
         assert!(core.journal.manifest().unwrap().segments[0].number > 3);
     });

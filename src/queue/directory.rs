@@ -196,9 +196,21 @@ impl<'a> Directory<'a> {
             [(&queue.settings().id, 0)],
         )?;
         self.core.note_released(queue.journal_bytes());
-        // The queue is gone either way; a failure here is made good by the next repair.
+        // The queue is gone either way; what fails here is made good by a repair or a rebuild.
+        let _ = self.release_removals(queue);
         let _ = self.free_storage(queue);
         Ok(())
+    }
+
+    fn release_removals(&self, queue: Queue<'_>) -> Result<()> {
+        if queue.journal_bytes() == 0 {
+            return Ok(());
+        }
+        let (side, mut count) = (queue.lock_reading()?, 0);
+        for entry in side.ready() {
+            count += u64::from(entry?.has(super::entry::DURABLE));
+        }
+        self.core.journal.forget_messages(count)
     }
 
     fn sweep_some(&self, count: u32) -> Result<()> {
@@ -208,6 +220,12 @@ impl<'a> Directory<'a> {
             self.sweep(self.core.queue(number as u32)?)?;
         }
         Ok(())
+    }
+
+    pub(super) fn sweep_all(&self) -> Result<()> {
+        self.core
+            .queue_records()
+            .try_for_each(|queue| self.sweep(queue?).map(drop))
     }
 
     fn free_number(&self) -> Result<Option<u32>> {
@@ -250,7 +268,7 @@ impl<'a> Directory<'a> {
             .iter()
             .try_for_each(|target| self.require_target(target).map(drop))?;
         if self.free_number()?.is_none() {
-            self.sweep_some(self.state.numbers.get().min(super::MAX_QUEUES.into()) as u32)?;
+            self.sweep_all()?;
         } else if config.temporary {
             self.sweep_some(SWEPT_FOR_EACH_ADDED)?;
         }

@@ -9,10 +9,10 @@ use super::entry::{Entry, Spot};
 use super::reading::ReadSide;
 use super::select::Lookup;
 use super::tree::Tree;
+use crate::Result;
 use crate::journal::record::Position;
 use crate::message::Properties;
 use crate::region::damaged;
-use crate::{ErrorKind, Result};
 
 pub const MAX_SEQUENCE: u64 = (1 << 56) - 1;
 
@@ -205,8 +205,7 @@ impl<'a> ReadSide<'a> {
             Ok(pending) => pending,
             Err(error) => {
                 self.drop_index()?;
-                let no_room = error.is_lack_of_disk() || error.kind() == ErrorKind::RegionFull;
-                return if no_room {
+                return if error.is_lack_of_room() {
                     self.search_without_index(kind, keys, accept)
                 } else {
                     Err(error)

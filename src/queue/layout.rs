@@ -163,6 +163,7 @@ shared! {
         /// A reader's seat plus one; zero for writers and browsers.
         pub seat: Word,
         pub held: Word,
+        pub abandoned: Word,
         pub reserved: Word,
         pub reserved_bytes: Word,
     }

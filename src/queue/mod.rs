@@ -24,6 +24,7 @@ pub mod receive;
 pub mod records;
 mod repair;
 pub mod select;
+mod tidy;
 mod tree;
 mod writing;
 
@@ -73,6 +74,8 @@ impl Core {
 
     #[inline]
     pub fn queue(&self, number: u32) -> Result<Queue<'_>> {
+        // Once its parent has left, a forked child may find the region emptied under it.
+        self.region.owner()?;
         let pages = &self.region.header().directory.pages;
         let page = pages
             .get(number as usize / QUEUES_PER_PAGE)

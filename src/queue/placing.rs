@@ -88,7 +88,7 @@ impl<'a> WriteSide<'a> {
             .journal_bytes
             .saturating_sub(self.queue.record.reading.removed_journal_bytes.get());
         let memory_to_spare = backlog < MAX_CACHED_BACKLOG_BYTES
-            && region.header().pool.memory_in_use() < region.span(Arena::Memory).end / 2;
+            && region.header().pool.memory_in_use() < region.header().cache_limit.get();
         let in_journal_alone = |arena| {
             let entry = self.place_in(
                 arena,

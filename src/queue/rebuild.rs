@@ -96,6 +96,13 @@ impl History {
 
     fn finish(&mut self, queue: Queue<'_>, progress: &dyn Fn()) -> Result<()> {
         self.restore_out_of_order(queue, u64::MAX, progress)?;
+        queue
+            .core
+            .journal
+            .state()
+            .append
+            .live_messages
+            .add(self.restored);
         let writing = &queue.record.writing;
         writing.last_sequence.set(self.last_sequence);
         writing.sequence_at_reset.set(self.last_sequence);

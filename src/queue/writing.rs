@@ -84,7 +84,7 @@ impl<'a> Queue<'a> {
             };
         }
         let mut batch = side.begin();
-        let header = side.header_for(&batch, parcel, now);
+        let (header, chunk) = (side.header_for(&batch, parcel, now), batch.tail.chunk());
         if let Err(error) = side.place(
             &mut batch,
             &header,
@@ -99,6 +99,10 @@ impl<'a> Queue<'a> {
         side.state.last_write.set(now);
         drop(side);
         self.wake_readers();
+        if batch.tail.chunk() != chunk && self.may_expire() {
+            // With no reader and no limit, nothing else would ever drop them.
+            let _ = self.tidy();
+        }
         Ok(Some(header.sequence))
     }
 }

@@ -22,6 +22,8 @@ shared! {
         pub epoch: Word,
         pub built: Word,
         pub time_offset: Word,
+        /// Past this much memory in use, durable bodies stay in the journal alone.
+        pub cache_limit: Word,
         pub next_slot: Word,
         pub pool: Pool,
         pub journal: JournalState,
@@ -58,6 +60,7 @@ shared! {
         /// No number below this is free.
         pub first_free: Word,
         pub next_swept: Word,
+        pub last_tidied: Word,
         pub pages: [Word; QUEUE_PAGES],
     }
 
@@ -74,8 +77,14 @@ shared! {
         pub lock: Lock,
         /// Where the next record goes.
         pub end: Word,
-        /// The end of the last record that changed anything.
+        /// Of the segment that `end` is in.
+        pub segment_bytes: Word,
+        pub segment_salt: Word,
+        /// The start and the end of the last record that changed anything.
+        pub last_change: Word,
         pub changes_end: Word,
+        /// Messages in the journal that have yet to be removed; never too few.
+        pub live_messages: Word,
         /// How many of the note's stores belong to a commit under way.
         pub note_stores: Word,
         /// The record that decides that commit; no bytes if it has none.
@@ -94,19 +103,13 @@ shared! {
     pub struct SegmentState {
         pub lock: Lock,
         pub cleaner: Lock,
-        pub newest: Word,
-        /// The current segment and the spares after it, by number modulo the length.
-        pub ring: [SegmentSlot; 8],
+        /// The room in the segments after the current one.
+        pub spare_bytes: Word,
         /// Bytes of the journal that were ever set free, and that count at the last cleanings.
         pub released: Word,
         pub released_when_cleaned: Word,
         pub released_when_compacted: Word,
         pub released_when_stuck: Word,
         pub segment_when_cleaned: Word,
-    }
-
-    pub struct SegmentSlot {
-        pub bytes: Word,
-        pub salt: Word,
     }
 }

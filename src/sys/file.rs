@@ -107,6 +107,15 @@ pub fn check_size_limit(end: u64) -> io::Result<()> {
     Ok(())
 }
 
+/// What the file system under `file` has left.
+pub fn available_bytes(file: &File) -> io::Result<u64> {
+    // SAFETY: zero is valid for every field.
+    let mut status: libc::statvfs = unsafe { std::mem::zeroed() };
+    // SAFETY: `status` is writable.
+    retry(|| unsafe { libc::fstatvfs(file.as_raw_fd(), &mut status) })?;
+    Ok(status.f_bavail.saturating_mul(status.f_frsize))
+}
+
 /// Extends the file and takes the space now, so that using it cannot fail or raise SIGBUS.
 pub fn allocate(file: &File, offset: u64, bytes: u64) -> io::Result<()> {
     check_size_limit(offset + bytes)?;
