@@ -320,7 +320,7 @@ fn scribbled_messages_give_a_status_and_the_journaled_ones_come_back() {
             let value = [
                 rng.u64(..),
                 rng.u64(..64),
-                rng.u64(words.clone()) * 8 & !255,
+                (rng.u64(words.clone()) * 8).next_multiple_of(256),
             ][rng.usize(..3)];
             region
                 .write_all_at(&value.to_le_bytes(), rng.u64(words.clone()) * 8)

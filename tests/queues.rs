@@ -154,10 +154,7 @@ fn the_longest_body_passes_and_can_be_read_in_pieces() {
                 .held_with(1, |delivery| delivery.copy_body(index * 5000, &mut piece))
                 .unwrap();
             // SAFETY: `copy_body` filled that much.
-            assert!(
-                unsafe { std::slice::from_raw_parts(piece.as_ptr().cast::<u8>(), count) }
-                    == expected
-            );
+            assert!(unsafe { piece[..count].assume_init_ref() } == expected);
         }
         reader.acknowledge(1).unwrap();
         assert!(hub.info().unwrap().region_used_bytes < 1 << 20);

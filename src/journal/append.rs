@@ -69,9 +69,13 @@ impl<'a> Appender<'a> {
             let live_messages = state
                 .live_messages
                 .get()
-                .saturating_add_signed(record.messages_gained);
+                .saturating_add_signed(record.gain.messages);
             stores.extend([
                 (&state.live_messages, live_messages),
+                (
+                    &state.admitted,
+                    state.admitted.get().wrapping_add(record.gain.bytes),
+                ),
                 (&state.last_change, start.0),
                 (&state.end, end.0),
                 (&state.changes_end, end.0),

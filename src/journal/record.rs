@@ -120,10 +120,25 @@ impl<'a> Operation<'a> {
     }
 }
 
+/// What a message takes in the journal, at most.
+#[inline]
+pub fn put_record_bytes(payload_bytes: usize) -> u64 {
+    (HEADER_BYTES + PUT_BYTES + payload_bytes) as u64
+}
+
+/// What a record does to the journal's live contents.
+#[derive(Clone, Copy, Default)]
+pub struct Gain {
+    /// Those added less those removed.
+    pub messages: i64,
+    /// Of those added.
+    pub bytes: u64,
+}
+
 /// A record being put together. It is applied whole or not at all.
 pub struct Record {
     bytes: Vec<u8>,
-    messages_gained: i64,
+    gain: Gain,
 }
 
 impl Record {
@@ -132,7 +147,7 @@ impl Record {
         bytes.resize(HEADER_BYTES, 0);
         Self {
             bytes,
-            messages_gained: 0,
+            gain: Gain::default(),
         }
     }
 
@@ -146,11 +161,14 @@ impl Record {
 
     /// Gives the operation's offset in the record.
     pub fn push(&mut self, operation: &Operation<'_>) -> usize {
-        self.messages_gained += match *operation {
-            Operation::Put(put) => i64::from(!put.moved),
-            Operation::Remove { count, .. } => -i64::from(count),
-            Operation::Counter { .. } | Operation::Seal => 0,
-        };
+        match *operation {
+            Operation::Put(put) if !put.moved => {
+                self.gain.messages += 1;
+                self.gain.bytes += put_record_bytes(put.properties.len() + put.body.len());
+            }
+            Operation::Remove { count, .. } => self.gain.messages -= i64::from(count),
+            _ => {}
+        }
         let out = &mut self.bytes;
         let offset = out.len();
         match *operation {
@@ -193,15 +211,14 @@ impl Record {
         self.bytes[16..20].copy_from_slice(&checksum.to_le_bytes());
         ClosedRecord {
             bytes: self.bytes,
-            messages_gained: self.messages_gained,
+            gain: self.gain,
         }
     }
 }
 
 pub struct ClosedRecord {
     bytes: Vec<u8>,
-    /// Those that it adds less those that it removes.
-    pub messages_gained: i64,
+    pub gain: Gain,
 }
 
 /// Covers the salt and the position, so that neither an old record nor a message that looks

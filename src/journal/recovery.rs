@@ -159,6 +159,7 @@ impl Journal {
         state.sync.durable.set(end.0);
         // How much of the journal is dead is not known, so the first cleaning must look.
         state.segments.released.set(manifest.total_bytes());
+        state.append.admitted.set(manifest.total_bytes());
         self.lock_segments()?.store(&Manifest {
             proven: end,
             ..manifest.clone()

@@ -7,7 +7,7 @@ use super::Journal;
 use super::append::Appender;
 use super::manifest::{Manifest, SEGMENT_HEADER_BYTES, Segment};
 use super::record::{REMOVAL_RECORD_BYTES, SEAL_RECORD_BYTES};
-use super::segments::{Segments, standard_segment_bytes};
+use super::segments::{FIRST_SEGMENT_BYTES, Segments, standard_segment_bytes};
 use crate::Result;
 
 /// Segments' worth that new messages must leave for the cleaner.
@@ -43,6 +43,20 @@ impl Journal {
         standard_segment_bytes(&self.limits).min(self.state().append.segment_bytes.get())
     }
 
+    /// The cleaner copies a segment at a time, and never more than is live.
+    fn cleaning_bytes(&self) -> u64 {
+        let live = self
+            .state()
+            .append
+            .admitted
+            .get()
+            .saturating_sub(self.state().segments.released.get());
+        CLEANING_SEGMENTS
+            * self
+                .typical_segment_bytes()
+                .min(live.saturating_add(FIRST_SEGMENT_BYTES))
+    }
+
     /// What must stay free after a record of this kind.
     fn reserve(&self, need: Need) -> u64 {
         let removals = |added: u64| {
@@ -56,9 +70,7 @@ impl Journal {
         match need {
             Need::Removal => 0,
             Need::Cleaning => removals(0),
-            Need::Growth { messages } => {
-                removals(messages).saturating_add(CLEANING_SEGMENTS * self.typical_segment_bytes())
-            }
+            Need::Growth { messages } => removals(messages).saturating_add(self.cleaning_bytes()),
         }
     }
 
@@ -151,6 +163,12 @@ impl Journal {
             }
         }
         Ok(())
+    }
+
+    /// For messages that a rebuild found.
+    pub fn count_restored(&self, messages: u64, bytes: u64) {
+        self.state().append.live_messages.add(messages);
+        self.state().append.admitted.add(bytes);
     }
 
     /// For messages that went with their queue, and so will never need their removals' room.

@@ -14,7 +14,7 @@ use crate::sys::process;
 use crate::{Error, ErrorKind, Result};
 
 const PAGE_BYTES: u64 = 4096;
-const FIRST_SEGMENT_BYTES: u64 = 32 << 10;
+pub(super) const FIRST_SEGMENT_BYTES: u64 = 32 << 10;
 const FIRST_SEGMENTS: usize = 4;
 const STANDARD_SEGMENT_BYTES: u64 = 4 << 20;
 
@@ -39,24 +39,8 @@ fn check_limit(limits: &Limits, total_bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// Makes the file, and lists it in `manifest` for the caller to store.
-fn add_segment(disk: &dyn Disk, manifest: &mut Manifest, headroom: u64) -> Result<()> {
-    let (number, bytes) = manifest
-        .segments
-        .last()
-        .map_or((1, FIRST_SEGMENT_BYTES), |last| {
-            (last.number + 1, last.bytes * 2)
-        });
-    let segment = Segment {
-        number,
-        bytes: bytes.min(standard_segment_bytes(&manifest.limits)),
-        salt: process::random()?,
-    };
-    check_limit(
-        &manifest.limits,
-        manifest.total_bytes() + segment.bytes + headroom,
-    )?;
-    let name = segment_name(number);
+fn write_segment(disk: &dyn Disk, segment: &Segment) -> Result<()> {
+    let name = segment_name(segment.number);
     let write = || -> io::Result<()> {
         let file = disk.create(&name)?;
         file.extend(segment.bytes)?;
@@ -68,7 +52,33 @@ fn add_segment(disk: &dyn Disk, manifest: &mut Manifest, headroom: u64) -> Resul
     write().map_err(|cause| {
         let _ = disk.remove(&name);
         io_error(disk, "create", &name, &cause)
-    })?;
+    })
+}
+
+/// Makes the file, and lists it in `manifest` for the caller to store.
+fn add_segment(disk: &dyn Disk, manifest: &mut Manifest, headroom: u64) -> Result<()> {
+    let (number, bytes) = manifest
+        .segments
+        .last()
+        .map_or((1, FIRST_SEGMENT_BYTES), |last| {
+            (last.number + 1, last.bytes * 2)
+        });
+    let mut segment = Segment {
+        number,
+        bytes: bytes.min(standard_segment_bytes(&manifest.limits)),
+        salt: process::random()?,
+    };
+    check_limit(
+        &manifest.limits,
+        manifest.total_bytes() + segment.bytes + headroom,
+    )?;
+    while let Err(error) = write_segment(disk, &segment) {
+        // A small disk may never have room for a standard segment, however much is freed.
+        segment.bytes = (segment.bytes / 4).next_multiple_of(PAGE_BYTES);
+        if error.kind() != ErrorKind::DiskFull || segment.bytes < FIRST_SEGMENT_BYTES {
+            return Err(error);
+        }
+    }
     manifest.segments.push(segment);
     Ok(())
 }

@@ -158,7 +158,7 @@ fn place_and_commit<'a>(
             record.stored_bytes(),
             if grows {
                 Need::Growth {
-                    messages: record.messages_gained.max(0) as u64,
+                    messages: record.gain.messages.max(0) as u64,
                 }
             } else {
                 Need::Removal

@@ -2,7 +2,7 @@
 
 use super::layout::{CHUNK_HEADER_BYTES, ENTRY_HEADER_BYTES, EntryHeader};
 use crate::Result;
-use crate::journal::record::{HEADER_BYTES, PUT_BYTES, Position};
+use crate::journal::record::{Position, put_record_bytes};
 use crate::message::{Header, MAX_BODY_BYTES, Timestamp};
 use crate::region::{MAX_BLOCK_BYTES, Region, damaged};
 
@@ -232,7 +232,7 @@ impl<'a> Entry<'a> {
     #[inline]
     pub fn journal_bytes(&self) -> u64 {
         if self.has(DURABLE) {
-            (HEADER_BYTES + PUT_BYTES + self.properties_bytes() + self.body_bytes()) as u64
+            put_record_bytes(self.properties_bytes() + self.body_bytes())
         } else {
             0
         }

@@ -99,10 +99,7 @@ impl History {
         queue
             .core
             .journal
-            .state()
-            .append
-            .live_messages
-            .add(self.restored);
+            .count_restored(self.restored, queue.journal_bytes());
         let writing = &queue.record.writing;
         writing.last_sequence.set(self.last_sequence);
         writing.sequence_at_reset.set(self.last_sequence);

@@ -85,6 +85,8 @@ shared! {
         pub changes_end: Word,
         /// Messages in the journal that have yet to be removed; never too few.
         pub live_messages: Word,
+        /// Bytes that messages have ever taken. Less `released`, it is what they take now.
+        pub admitted: Word,
         /// How many of the note's stores belong to a commit under way.
         pub note_stores: Word,
         /// The record that decides that commit; no bytes if it has none.

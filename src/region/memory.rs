@@ -9,6 +9,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use super::layout::{HEAP_START, Header};
+use super::pool::MAX_BLOCK_BYTES;
 use crate::sys::file::{self, KeptFile};
 use crate::sys::mapping::Mapping;
 use crate::{Error, ErrorKind, Result};
@@ -144,7 +145,20 @@ impl Memory {
                 mapping.share(backing.start as usize, backing.capacity as usize, file)
             })?;
         }
-        Ok(Self { mapping, backings })
+        let memory = Self { mapping, backings };
+        memory.learn_end(&memory.backings[0], HEAP_START)?;
+        Ok(memory)
+    }
+
+    /// The file is now known to reach `end`.
+    fn learn_end(&self, backing: &Backing, end: u64) -> io::Result<()> {
+        let known = backing.known_end.load(Ordering::Acquire);
+        if end > known {
+            let from = known - known % MAX_BLOCK_BYTES;
+            self.mapping.open_up(from as usize, (end - from) as usize)?;
+            backing.known_end.fetch_max(end, Ordering::Release);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -174,7 +188,7 @@ impl Memory {
     /// Bounds a walk through structures that damage may have tied into a ring.
     #[inline]
     pub fn walk_limit(&self) -> u64 {
-        let known = |backing: &Backing| backing.known_end.load(Ordering::Relaxed) - backing.start;
+        let known = |backing: &Backing| backing.known_end.load(Ordering::Acquire) - backing.start;
         (known(&self.backings[0]) + known(&self.backings[1])) / 32
     }
 
@@ -184,16 +198,13 @@ impl Memory {
         backing
             .file
             .with(|file| file::allocate(file, offset - backing.start, bytes))?;
-        backing
-            .known_end
-            .fetch_max(offset + bytes, Ordering::Relaxed);
-        Ok(())
+        self.learn_end(backing, offset + bytes)
     }
 
     #[inline]
     fn address(&self, offset: u64, bytes: usize) -> Result<*mut u8> {
         let end = offset.saturating_add(bytes as u64);
-        if end > self.backings[0].known_end.load(Ordering::Relaxed) {
+        if end > self.backings[0].known_end.load(Ordering::Acquire) {
             self.check_beyond_known_memory(offset, end)?;
         }
         Ok(self.mapping.base().wrapping_add(offset as usize))
@@ -203,7 +214,7 @@ impl Memory {
     fn check_beyond_known_memory(&self, offset: u64, end: u64) -> Result<()> {
         let arena = self.arena_of(offset);
         let backing = &self.backings[arena as usize];
-        if end <= backing.known_end.load(Ordering::Relaxed) {
+        if end <= backing.known_end.load(Ordering::Acquire) {
             return Ok(());
         }
         // The pool's own figure serves if the file was deleted and our descriptor closed.
@@ -212,7 +223,8 @@ impl Memory {
             |metadata| metadata.len(),
         );
         let file_end = backing.start + bytes.min(backing.capacity);
-        backing.known_end.fetch_max(file_end, Ordering::Relaxed);
+        self.learn_end(backing, file_end)
+            .map_err(|cause| Error::io("map more of the region", &cause))?;
         if end <= file_end {
             Ok(())
         } else {

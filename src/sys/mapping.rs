@@ -29,19 +29,17 @@ impl Mapping {
         })
     }
 
-    /// Maps the start of `file` at `offset`. Bytes past the file's end must not be touched.
+    /// Maps the start of `file` at `offset`, closed to access until `open_up`. Debuggers and
+    /// `mlockall` would otherwise walk gigabytes past the file's end.
     pub fn share(&mut self, offset: usize, bytes: usize, file: &File) -> io::Result<()> {
         assert!(offset + bytes <= self.bytes);
-        let (access, flags) = (
-            libc::PROT_READ | libc::PROT_WRITE,
-            libc::MAP_SHARED | libc::MAP_FIXED,
-        );
+        let flags = libc::MAP_SHARED | libc::MAP_FIXED;
         // SAFETY: the range lies inside our own reservation, and nothing borrows from it.
         let at = unsafe {
             libc::mmap(
                 self.base.add(offset).cast(),
                 bytes,
-                access,
+                libc::PROT_NONE,
                 flags,
                 file.as_raw_fd(),
                 0,
@@ -50,10 +48,19 @@ impl Mapping {
         if at == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        // A program's core dump should not walk gigabytes of other programs' messages.
+        // A program's core dump should not hold other programs' messages.
         // SAFETY: advice on our own range.
         unsafe { libc::madvise(at, bytes, libc::MADV_DONTDUMP) };
         Ok(())
+    }
+
+    /// `offset` is the start of a page.
+    pub fn open_up(&self, offset: usize, bytes: usize) -> io::Result<()> {
+        assert!(offset + bytes <= self.bytes);
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: the range is ours, and only gains rights.
+        super::retry(|| unsafe { libc::mprotect(self.base.add(offset).cast(), bytes, access) })
+            .map(drop)
     }
 
     pub fn hide_from_children(&self) -> io::Result<()> {
