@@ -141,8 +141,7 @@ fn valgrind_finds_nothing() {
     for name in ["hubs", "messages", "pieces", "bad_arguments", "flags"] {
         let sandbox = Sandbox::new();
         let program = sandbox.build_c(name, &[], Linking::Shared);
-        // They fork while attached, and the search for leaks would take minutes in each child.
-        assert!(!sandbox.valgrind(&program, "no").is_empty());
+        assert!(!sandbox.valgrind(&program).is_empty());
     }
 }
 

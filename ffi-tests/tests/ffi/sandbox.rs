@@ -93,7 +93,7 @@ impl Sandbox {
         command
     }
 
-    pub fn valgrind(&self, program: &Path, leak_check: &str) -> String {
+    pub fn valgrind(&self, program: &Path) -> String {
         let mut valgrind = self.command("valgrind");
         valgrind.args([
             "--quiet",
@@ -103,7 +103,7 @@ impl Sandbox {
         ]);
         valgrind.args([
             "--errors-for-leak-kinds=definite",
-            &format!("--leak-check={leak_check}"),
+            "--leak-check=full",
         ]);
         quietly(valgrind.arg(program))
     }

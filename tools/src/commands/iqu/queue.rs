@@ -34,7 +34,7 @@ pub struct Settings {
     /// A second reader may connect
     #[arg(long, conflicts_with_all = defining())]
     dual: bool,
-    /// Messages are kept only while a reader is connected
+    /// New messages are discarded while no reader is connected
     #[arg(long, conflicts_with_all = defining())]
     reader: bool,
     /// Messages are dropped at this age; 0 for never
