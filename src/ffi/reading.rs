@@ -38,7 +38,7 @@ enum Access {
 
 impl Reading {
     /// Shows the held message, or else the first.
-    #[inline]
+    #[inline(always)]
     fn visit<T>(
         &mut self,
         access: Access,
@@ -103,7 +103,7 @@ fn too_small(needed: usize, offered: usize) -> Error {
     )
 }
 
-#[inline]
+#[inline(always)]
 fn header_of(delivery: &Delivery<'_>, hub_offset: i64) -> HDRDEF {
     HDRDEF::new(
         delivery.header(),

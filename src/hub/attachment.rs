@@ -41,7 +41,7 @@ impl Attachment {
     }
 
     /// Tries once more if the hub was full and may have held expired or abandoned messages.
-    #[inline]
+    #[inline(always)]
     pub fn making_room<T>(&self, mut change: impl FnMut() -> Result<T>) -> Result<T> {
         let mut tidied = false;
         loop {

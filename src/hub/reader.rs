@@ -32,7 +32,7 @@ impl Reader {
     }
 
     /// Takes a message and holds it, or on an auto-acknowledge queue removes it.
-    #[inline]
+    #[inline(always)]
     pub fn read_with<T>(
         &mut self,
         select: &Select<'_>,
@@ -89,7 +89,7 @@ impl Reader {
         self.read_with(select, |delivery| delivery.to_message())
     }
 
-    #[inline]
+    #[inline(always)]
     fn receive<T>(
         &mut self,
         select: &Select<'_>,
@@ -188,7 +188,7 @@ impl Reader {
         Ok(held)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn auto_acknowledges(&self) -> bool {
         self.connection
             .queue()

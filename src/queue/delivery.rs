@@ -34,7 +34,7 @@ pub struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         queue: Queue<'a>,
         entry: Entry<'a>,
@@ -68,7 +68,7 @@ impl<'a> Delivery<'a> {
     }
 
     /// Copies from `offset` until the body or `out` ends; gives the count.
-    #[inline]
+    #[inline(always)]
     pub fn copy_body(&self, offset: usize, out: &mut [MaybeUninit<u8>]) -> Result<usize> {
         let offset = offset.min(self.header.body_bytes);
         let count = out.len().min(self.header.body_bytes - offset);

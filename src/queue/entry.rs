@@ -114,7 +114,7 @@ pub fn stride_for(payload_bytes: usize) -> u64 {
 
 impl<'a> Entry<'a> {
     /// Writes a new entry's header, and its properties and `inline_body` after it.
-    #[inline]
+    #[inline(always)]
     pub fn create(
         region: &'a Region,
         spot: Spot,
@@ -147,7 +147,7 @@ impl<'a> Entry<'a> {
         Ok(entry)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load(region: &'a Region, spot: Spot) -> Result<Self> {
         let stored = region.get::<EntryHeader>(spot.offset())?;
         let entry = Self {
@@ -238,7 +238,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn header(&self) -> Header {
         Header {
             sequence: self.sequence(),

@@ -16,7 +16,7 @@ pub struct Parcel<'a> {
 }
 
 impl<'a> Parcel<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(message: &Outgoing<'a>) -> Result<Self> {
         if message.priority > MAX_PRIORITY {
             return Err(Error::new(

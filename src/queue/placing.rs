@@ -18,7 +18,7 @@ const BUSY_NANOSECONDS: u64 = 100_000_000;
 
 impl<'a> WriteSide<'a> {
     /// Writes an entry past the tail, where no reader looks.
-    #[inline]
+    #[inline(always)]
     pub fn place(
         &self,
         batch: &mut Batch,
@@ -51,7 +51,7 @@ impl<'a> WriteSide<'a> {
         Ok(entry)
     }
 
-    #[inline]
+    #[inline(always)]
     fn place_in(
         &self,
         arena: Arena,

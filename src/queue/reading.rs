@@ -51,7 +51,7 @@ impl Cursor {
 }
 
 impl<'a> Queue<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn lock_reading(self) -> Result<ReadSide<'a>> {
         let state = &self.record.reading;
         let side = ReadSide {
@@ -95,7 +95,7 @@ impl<'a> ReadSide<'a> {
     }
 
     /// The first entry at or after `spot`, gone or not.
-    #[inline]
+    #[inline(always)]
     pub fn entry_at(&self, mut spot: Spot) -> Result<Option<Entry<'a>>> {
         // Only a queue's very first chunk can be empty, so an entry is never more than two links away.
         for _ in 0..3 {
@@ -143,7 +143,7 @@ impl<'a> ReadSide<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn first_ready(&self) -> Result<Option<Entry<'a>>> {
         while let Some(entry) = self.entry_at(self.state.cursor.spot())? {
             if entry.state().is_ready() {
@@ -159,7 +159,7 @@ impl<'a> ReadSide<'a> {
         self.queue.region.get(offset)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn held_entry(&self, held: &Held) -> Result<Entry<'a>> {
         let entry = Entry::load(self.queue.region, held.spot)?;
         if entry.sequence() != held.sequence || entry.state().holder() != held.connection {
@@ -182,7 +182,7 @@ impl<'a> ReadSide<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hold(&self, entry: &Entry<'a>, connection: u64) -> Result<Held> {
         self.connection(connection)?.held.add(1);
         entry.set_state(entry.state().held_by(connection));
@@ -209,7 +209,7 @@ impl<'a> ReadSide<'a> {
 
     /// For a durable message, only after its removal is in the journal. It cannot fail: the
     /// first store decides, and what cannot be tidied now is left for a repair.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&self, entry: &Entry<'a>, fate: Fate, now: u64) {
         let (state, before) = (self.state, entry.state());
         entry.set_state(State::GONE);
@@ -230,7 +230,7 @@ impl<'a> ReadSide<'a> {
             .spoil_on_error(self.release(entry, before.holder()));
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&self, entry: &Entry<'a>, holder: u64) -> Result<()> {
         match holder {
             0 => self.leave_ready(entry),

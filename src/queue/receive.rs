@@ -35,7 +35,7 @@ pub struct Bookmark {
 
 impl<'a> Queue<'a> {
     /// Repeats `lookup` under the lock, syncing the journal in between, until it has an answer.
-    #[inline]
+    #[inline(always)]
     fn settled_lookup(
         self,
         now: u64,
@@ -58,7 +58,7 @@ impl<'a> Queue<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn receive<T>(
         self,
         select: &Select<'_>,
@@ -111,7 +111,7 @@ impl<'a> Queue<'a> {
         )?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn acknowledge(self, held: &Held) -> Result<Option<Position>> {
         let now = clock::coarse();
         let side = self.lock_reading()?;
@@ -146,7 +146,7 @@ impl<'a> Queue<'a> {
 }
 
 impl<'a> ReadSide<'a> {
-    #[inline]
+    #[inline(always)]
     fn acknowledge(&self, entry: &Entry<'a>, now: u64) -> Result<Option<Position>> {
         if entry.has(DURABLE) {
             return self.commit_removal(vec![(*entry, Fate::Acknowledged)], now);

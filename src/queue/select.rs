@@ -143,7 +143,7 @@ pub(super) enum Lookup<'a> {
 
 impl<'a> ReadSide<'a> {
     /// How far the journal must be synced before the entry may be read, if that is not yet so.
-    #[inline]
+    #[inline(always)]
     pub fn gate(&self, entry: &Entry<'_>) -> Result<Option<Position>> {
         let journal = &self.queue.core.journal;
         if entry.has(TOGETHER) {
@@ -153,7 +153,7 @@ impl<'a> ReadSide<'a> {
         Ok(waits.then(|| entry.position().plus(1)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, select: &Select<'_>, now: u64) -> Result<Lookup<'a>> {
         loop {
             match self.find_expired_or_not(select, now)? {
@@ -165,7 +165,7 @@ impl<'a> ReadSide<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_expired_or_not(&self, select: &Select<'_>, now: u64) -> Result<Lookup<'a>> {
         if select.needs_index() {
             return self.find_by_index(select, now);
@@ -226,7 +226,7 @@ impl<'a> ReadSide<'a> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_expired(&self, entry: &Entry<'_>, now: u64) -> Result<bool> {
         if now.saturating_sub(entry.stored.written.get()) > self.queue.settings().stale_after.get()
         {

@@ -25,7 +25,7 @@ pub(super) struct WriteSide<'a> {
 }
 
 impl<'a> Queue<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn lock_writing(self) -> Result<WriteSide<'a>> {
         let state = &self.record.writing;
         let side = WriteSide {
@@ -68,7 +68,7 @@ impl<'a> Queue<'a> {
 
     /// The fast path: a message for memory alone, on a queue that has room. `None` leaves the
     /// write to a commit.
-    #[inline]
+    #[inline(always)]
     pub fn write_plainly(self, parcel: &Parcel<'_>) -> Result<Option<u64>> {
         let now = clock::coarse();
         if self.keeps_durably(parcel) || self.has(READER_ONLY) && !self.has_live_reader(now)? {
@@ -109,7 +109,7 @@ impl<'a> Queue<'a> {
 
 impl<'a> WriteSide<'a> {
     /// By how much `added` would take the queue past its limits.
-    #[inline]
+    #[inline(always)]
     pub fn excess(&self, added: Load) -> Load {
         let (state, settings) = (self.state, self.queue.settings());
         let limit = Load {

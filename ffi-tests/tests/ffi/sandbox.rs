@@ -101,10 +101,7 @@ impl Sandbox {
             "--vgdb=no",
             "--show-leak-kinds=definite",
         ]);
-        valgrind.args([
-            "--errors-for-leak-kinds=definite",
-            "--leak-check=full",
-        ]);
+        valgrind.args(["--errors-for-leak-kinds=definite", "--leak-check=full"]);
         quietly(valgrind.arg(program))
     }
 
