@@ -1,7 +1,7 @@
 //! Finding room for a new entry: in the tail's chunk, a new chunk, or the index file.
 
 use super::entry::{self, BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry, Spot};
-use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk};
+use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, PREFETCH_BYTES};
 use super::writing::{Batch, WriteSide};
 use crate::message::Header;
 use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Word};
@@ -67,6 +67,9 @@ impl<'a> WriteSide<'a> {
         );
         let chunk = region.get::<Chunk>(tail.chunk())?;
         let fits = tail.within() + stride <= chunk.block.bytes();
+        if tail.within() + stride + 2 * PREFETCH_BYTES <= chunk.block.bytes() {
+            region.prefetch(tail.offset() + stride + PREFETCH_BYTES);
+        }
         let spot = if fits {
             tail
         } else {

@@ -2,7 +2,7 @@
 
 use super::Queue;
 use super::entry::{BODY_IN_BLOCKS, Entry, Spot, State};
-use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, Cursor, Reading};
+use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, Cursor, PREFETCH_BYTES, Reading};
 use crate::region::{Guard, Word, damaged};
 use crate::{Error, ErrorKind, Result};
 
@@ -176,6 +176,14 @@ impl<'a> ReadSide<'a> {
         let cursor = &self.state.cursor;
         if cursor.spot() == entry.spot {
             cursor.reset(entry.next(), entry.sequence());
+            // Near the tail, fetching ahead would take lines from under the writer.
+            let (ahead, tail) = (
+                entry.next().plus(PREFETCH_BYTES),
+                Spot(self.state.known_tail.get()),
+            );
+            if ahead.chunk() != tail.chunk() || ahead.within() + PREFETCH_BYTES < tail.within() {
+                self.queue.region.prefetch(ahead.offset());
+            }
         }
         if self.state.index.kinds.get() != 0 {
             self.unindex(entry);

@@ -1,7 +1,7 @@
 //! The writers' side of a queue: its limits, and publishing entries.
 
 use super::Queue;
-use super::definition::{JOURNALED, READER_ONLY, TEMPORARY, VOLATILE};
+use super::definition::{JOURNALED, READER_ONLY, TEMPORARY};
 use super::entry::{self, Spot};
 use super::layout::Writing;
 use super::parcel::{Load, Parcel};
@@ -9,6 +9,9 @@ use crate::message::{Header, Timestamp};
 use crate::region::{Guard, Word};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
+
+/// About a microsecond.
+const PAUSES_WHEN_FULL: u32 = 48;
 
 /// The writers' counters as they will be once the entries placed so far are published.
 pub(super) struct Batch {
@@ -77,11 +80,14 @@ impl<'a> Queue<'a> {
         self.check_length(parcel.body.len())?;
         let side = self.lock_writing()?;
         if side.excess(Load::one(parcel.body.len())) != Load::NONE {
-            return if self.has(VOLATILE) || self.tidying_may_make_room() {
-                Ok(None)
-            } else {
-                Err(self.full())
-            };
+            if self.tidying_may_make_room() {
+                return Ok(None);
+            }
+            drop(side);
+            // Each refusal takes a cache line from the reader. A writer that retries at once
+            // would slow down the very process that it is waiting for.
+            (0..PAUSES_WHEN_FULL).for_each(|_| std::hint::spin_loop());
+            return Err(self.full());
         }
         let mut batch = side.begin();
         let (header, chunk) = (side.header_for(&batch, parcel, now), batch.tail.chunk());

@@ -255,6 +255,25 @@ impl Memory {
         (std::ptr::from_ref(shared).addr() - self.mapping.base().addr()) as u64
     }
 
+    /// Starts fetching two cache lines that are about to be written. Any offset will do.
+    #[inline]
+    pub fn prefetch(&self, offset: u64) {
+        for line in [0, 64] {
+            let _address = self
+                .mapping
+                .base()
+                .wrapping_add(offset as usize)
+                .wrapping_add(line);
+            // SAFETY: a prefetch never faults and changes nothing.
+            unsafe {
+                #[cfg(target_arch = "x86_64")]
+                std::arch::asm!("prefetchw [{}]", in(reg) _address, options(nostack, preserves_flags));
+                #[cfg(target_arch = "aarch64")]
+                std::arch::asm!("prfm pstl1keep, [{}]", in(reg) _address, options(nostack, preserves_flags));
+            }
+        }
+    }
+
     /// Zeroes a structure of this mapping, all but its first field, of type `First`.
     pub fn clear_after<First, T: Shared>(&self, shared: &T) {
         let start = self.offset_of(shared);
