@@ -10,8 +10,8 @@ use crate::region::{Guard, Word};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
-/// About a microsecond.
-const PAUSES_WHEN_FULL: u32 = 48;
+/// About a microsecond. A shallow queue gets fewer, since its reader would run dry.
+const MAX_PAUSES_WHEN_FULL: u64 = 48;
 
 /// The writers' counters as they will be once the entries placed so far are published.
 pub(super) struct Batch {
@@ -86,7 +86,8 @@ impl<'a> Queue<'a> {
             drop(side);
             // Each refusal takes a cache line from the reader. A writer that retries at once
             // would slow down the very process that it is waiting for.
-            (0..PAUSES_WHEN_FULL).for_each(|_| std::hint::spin_loop());
+            let pauses = (self.settings().max_messages.get() / 8).min(MAX_PAUSES_WHEN_FULL);
+            (0..pauses).for_each(|_| std::hint::spin_loop());
             return Err(self.full());
         }
         let mut batch = side.begin();
