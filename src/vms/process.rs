@@ -20,7 +20,9 @@ pub struct PerProcess<T: 'static> {
     make: fn(Option<&'static T>) -> T,
 }
 
-struct Instance<T> {
+struct Instance<T: 'static> {
+    /// Keeps the parent's value in reach, so that a child's leak checker does not report it.
+    _inherited: Option<&'static Instance<T>>,
     made_in: Incarnation,
     value: T,
 }
@@ -49,6 +51,7 @@ impl<T: Sync + 'static> PerProcess<T> {
     #[cold]
     fn replace(&self, inherited: Option<&'static Instance<T>>) {
         let fresh = Box::into_raw(Box::new(Instance {
+            _inherited: inherited,
             made_in: Incarnation::current(),
             value: (self.make)(inherited.map(|instance| &instance.value)),
         }));
