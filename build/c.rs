@@ -191,6 +191,7 @@ fn macros(call: &Call) -> String {
                 _ if needs_cast(argument) => {
                     format!("({})({})", c_type(argument).trim_end(), argument.name)
                 }
+                _ if argument.kind == Kind::Piece => format!("IQR_PIECE_({})", argument.name),
                 _ => argument.name.to_owned(),
             },
         );

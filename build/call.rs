@@ -13,7 +13,7 @@ pub enum Kind {
     Source,
     /// A descriptor of bytes that the call fills.
     Destination,
-    /// A `Source`, or the address of the bytes themselves.
+    /// A `Source`, or the address of the bytes themselves: its declared type says which.
     Piece,
     /// A longword, by value.
     Number,

@@ -105,7 +105,7 @@ calls! {
         = "writing::fill" [SUCCESS NOTCONWRITE INVHMB INVARG INVUSERBUF];
     /// Puts a reserved message on the queue.
     "iqr_thread_msgblks" (hub: Hub, name: QueueName, hmb_blck: Number, qidx: Index)
-        = "writing::thread" [SUCCESS NOTCONWRITE INVHMB];
+        = "writing::thread" [SUCCESS NOTCONWRITE INVHMB INVUSERBUF];
     /// Gives a reserved message's room back.
     "iqr_deallocate_msgblks" (hub: Hub, name: QueueName, hmb_blck: Number, qidx: Index)
         = "writing::deallocate" [SUCCESS NOTCONWRITE INVHMB];

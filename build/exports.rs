@@ -80,7 +80,11 @@ fn decode(argument: &Argument, convention: Convention) -> String {
             format!("plain::character({name}, {name}_length)?")
         }
         Kind::QueueName | Kind::Source | Kind::Destination => format!("{module}::bytes({name})?"),
-        Kind::Piece => format!("{module}::piece({name})?"),
+        Kind::Piece => match convention {
+            Convention::C => format!("plain::bytes({name})?"),
+            Convention::Implicit => format!("plain::bare({name})?"),
+            Convention::Interface => format!("described::piece({name})?"),
+        },
         Kind::Number => format!("{module}::number({name})?"),
         Kind::Index => format!("{module}::queue_index({name})?"),
         Kind::Variable => format!("described::variable({name})?"),

@@ -171,7 +171,7 @@ IQR_END_DECLARATIONS_
 #define iqr_allocate_msgblks(...) IQR_CALL_(iqr_allocate_msgblks, IQR_ALLOCATE_MSGBLKS_5_, __VA_ARGS__)
 #define IQR_ALLOCATE_MSGBLKS(...) IQR_CALL_(IQR_ALLOCATE_MSGBLKS, IQR_ALLOCATE_MSGBLKS_5_, __VA_ARGS__)
 
-#define IQR_FILL_MSGBLKS_7_(f, hub, name, size, offset, buffer, hmb_blck, qidx) f(hub, name, size, offset, buffer, hmb_blck, (iqr_word)(qidx))
+#define IQR_FILL_MSGBLKS_7_(f, hub, name, size, offset, buffer, hmb_blck, qidx) f(hub, name, size, offset, IQR_PIECE_(buffer), hmb_blck, (iqr_word)(qidx))
 #define iqr_fill_msgblks(...) IQR_CALL_(iqr_fill_msgblks, IQR_FILL_MSGBLKS_7_, __VA_ARGS__)
 #define IQR_FILL_MSGBLKS(...) IQR_CALL_(IQR_FILL_MSGBLKS, IQR_FILL_MSGBLKS_7_, __VA_ARGS__)
 

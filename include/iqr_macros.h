@@ -19,6 +19,21 @@ typedef unsigned long iqr_word;
 /* An AST routine. It receives astprm, and may declare it as any integer or pointer. */
 typedef void (*iqr_ast)(void);
 
+/* Wraps a pointer in a descriptor, unless it points to void or to a structure as long as one. */
+#ifdef __cplusplus
+#define IQR_PIECE_(p) (p)
+#else
+struct iqr_piece_ { unsigned short one, kind; int minus_one; unsigned long length; const void *address; };
+#define IQR_RECORD_CLASS_ 12
+#define IQR_TARGET_(p) (*__builtin_choose_expr(IQR_IS_VOID_(p), (struct iqr_piece_ *)0, (p)))
+#define IQR_IS_VOID_(p) \
+    (__builtin_types_compatible_p(__typeof__(p), void *) || __builtin_types_compatible_p(__typeof__(p), const void *))
+#define IQR_PIECE_(p) __extension__ __builtin_choose_expr( \
+    __builtin_classify_type(IQR_TARGET_(p)) == IQR_RECORD_CLASS_ && sizeof IQR_TARGET_(p) <= 24 \
+        && sizeof IQR_TARGET_(p) % 8 == 0, \
+    (p), &(struct iqr_piece_){1, 0, -1, 1UL << 35, (p)})
+#endif
+
 #define IQR_NINTH_(a, b, c, d, e, f, g, h, ninth, ...) ninth
 #define IQR_FIRST_(first, ...) first
 #define IQR_SECOND_(...) IQR_SECOND_OF_(__VA_ARGS__, ~)

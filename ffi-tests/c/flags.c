@@ -111,6 +111,19 @@ static void a_reused_descriptor_is_left_alone(void) {
     CHECK(fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0);
 }
 
+static void the_standard_descriptors_stay_free(void) {
+    int fd;
+    Link a = reader("A");
+    int output = dup(STDOUT_FILENO);
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
+    int status = iqr_poll_fd(&hub, &a.name, &fd, a.index);
+    int taken = fcntl(STDIN_FILENO, F_GETFD) != -1 || fcntl(STDOUT_FILENO, F_GETFD) != -1;
+    CHECK(dup2(output, STDOUT_FILENO) == STDOUT_FILENO);
+    CHECK(status == QUE_SUCCESS && !taken);
+    disconnect(a);
+}
+
 int main(void) {
     attach();
     add_queue("A", 0, 0);
@@ -122,5 +135,7 @@ int main(void) {
     a_flag_follows_its_queue();
     a_descriptor_follows_its_queue();
     a_reused_descriptor_is_left_alone();
+    fflush(stdout);
+    the_standard_descriptors_stay_free();
     OK(iqr_disconnect_h(&hub));
 }

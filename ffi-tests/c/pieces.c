@@ -74,6 +74,33 @@ static void bad_pieces_change_nothing(void) {
     OK(iqr_ack_read(&hub, &in.name, in.index));
 }
 
+#define EXPECT_PIECE(buffer, bytes)                                                          \
+    do {                                                                                     \
+        int handle = allocate(bytes);                                                        \
+        OK(iqr_fill_msgblks(&hub, &out.name, bytes, 0, buffer, handle, out.index));          \
+        OK(iqr_thread_msgblks(&hub, &out.name, handle, out.index));                          \
+        OK(iqr_read_q(&hub, &in.name, BYTES(copy, 1000), in.index));                         \
+        CHECK(memcmp(copy + HDR$K_SIZ, buffer, bytes) == 0);                                 \
+        OK(iqr_ack_read(&hub, &in.name, in.index));                                          \
+    } while (0)
+
+static void data_that_looks_like_a_descriptor_is_data(void) {
+    short readings[256] = {1000, 270, 270, 271, 269, 270, 272, 0};
+    struct { int id, kind; char *note; char rest[496]; } record = {600, 0, pattern, "rest"};
+    static struct dsc$descriptor_s lookalike = {16, DSC$K_DTYPE_T, DSC$K_CLASS_S, pattern};
+    memcpy(readings + 8, &lookalike, sizeof lookalike);
+    EXPECT_PIECE(readings, 512);
+    EXPECT_PIECE(&record, 512);
+    EXPECT_PIECE((char *)(readings + 8), 16);
+}
+
+static void a_lowered_limit_refuses_the_message(void) {
+    int handle = allocate(100);
+    OK(iqr_modify_q(&hub, TEXT("Q"), 0, 0, MQD_M_NOCHANGE, 99));
+    EXPECT(QUE_INVUSERBUF, iqr_thread_msgblks(&hub, &out.name, handle, out.index));
+    OK(iqr_deallocate_msgblks(&hub, &out.name, handle, out.index));
+}
+
 static void allocate_and_die(void) {
     out = writer("Q");
     allocate(10);
@@ -103,6 +130,8 @@ int main(void) {
     segments_start_again_until_acknowledged();
     the_last_segment_may_acknowledge();
     bad_pieces_change_nothing();
+    data_that_looks_like_a_descriptor_is_data();
     an_allocation_holds_its_room();
+    a_lowered_limit_refuses_the_message();
     OK(iqr_disconnect_h(&hub));
 }

@@ -17,6 +17,8 @@ C     -no-pie, -fno-automatic and -fpack-derived.
       INTEGER*8 USUAL(2)
       CHARACTER*4 LINES(3)
       CHARACTER*70000 LARGE
+C     Each word reads as the type and class of a descriptor.
+      INTEGER*2 WORDS(256) /256*270/
       DATA VALUES /7, 8, 9/, LINES /'abcd', 'efgh', 'ijkl'/
 
       CALL OK(IQR_ATTACH_H(HUB))
@@ -50,6 +52,17 @@ C     -no-pie, -fno-automatic and -fpack-derived.
       CALL OK(IQR_WRITE_Q(HUB, 'Q', LINES, WX))
       CALL OK(IQR_READ_Q(HUB, 'Q', LARGE, RX))
       CALL TRUE(LARGE(35:46) .EQ. 'abcdefghijkl')
+
+      CALL OK(IQR_ALLOCATE_MSGBLKS(HUB, 'Q', 1024, I, WX))
+      CALL OK(IQR_FILL_MSGBLKS(HUB, 'Q', 512, 0, WORDS, I, WX))
+      CALL OK(IQR_FILL_MSGBLKS(HUB, 'Q', 500, 512, WORDS(7), I, WX))
+      CALL OK(IQR_FILL_MSGBLKS(HUB, 'Q', 12, 1012, PAIR, I, WX))
+      CALL IS(QUE_INVUSERBUF,
+     1  IQR_FILL_MSGBLKS(HUB, 'Q', 513, 0, WORDS, I, WX))
+      CALL OK(IQR_THREAD_MSGBLKS(HUB, 'Q', I, WX))
+      CALL OK(IQR_READ_Q(HUB, 'Q', LARGE, RX))
+      CALL TRUE(LARGE(35:1047) .EQ.
+     1  REPEAT(CHAR(14) // CHAR(1), 506) // CHAR(7))
 
       CALL IS(QUE_INVDESC, IQR_WRITE_Q(HUB, 'Q', LINES(1:3:2), WX))
       CALL IS(QUE_INVDESC, IQR_WRITE_Q(HUB, 'Q', GOT, WX))

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString};
 use std::fs::{File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
@@ -73,14 +73,19 @@ fn open_with(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
         .mode(0o600)
         .custom_flags(libc::O_NOFOLLOW)
         .open(path)?;
-    if file.as_raw_fd() > libc::STDERR_FILENO {
-        return Ok(file);
+    Ok(away_from_standard(file.into())?.into())
+}
+
+/// A program that has closed its standard output would print into whatever took that number.
+pub fn away_from_standard(descriptor: OwnedFd) -> io::Result<OwnedFd> {
+    if descriptor.as_raw_fd() > libc::STDERR_FILENO {
+        return Ok(descriptor);
     }
-    // A program that closed its standard output would print into our file.
     // SAFETY: duplicates a descriptor that we own.
-    let higher = retry(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, 3) })?;
+    let higher =
+        retry(|| unsafe { libc::fcntl(descriptor.as_raw_fd(), libc::F_DUPFD_CLOEXEC, 3) })?;
     // SAFETY: the new descriptor has no other owner.
-    Ok(unsafe { File::from_raw_fd(higher) })
+    Ok(unsafe { OwnedFd::from_raw_fd(higher) })
 }
 
 pub fn open(path: &Path) -> io::Result<File> {

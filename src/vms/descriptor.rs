@@ -17,7 +17,6 @@ use super::process::{LowMemory, is_mapped, vouch_for};
 
 const TYPE_TEXT: u8 = 14;
 const CLASS_STATIC: u8 = 1;
-const CLASS_ARRAY: u8 = 4;
 const SMALLEST_PAGE: usize = 4096;
 /// Linux maps nothing below this.
 pub const LOWEST_ADDRESS: usize = 65_536;
@@ -53,6 +52,15 @@ impl Span {
             }
             _ => Self::refuse(address, length),
         }
+    }
+
+    /// Bytes whose length another argument gives.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub unsafe fn open_ended(address: usize) -> Outcome<Self> {
+        // SAFETY: the same promise.
+        unsafe { Self::new(address, LENGTH_LIMIT) }
     }
 
     #[cold]
@@ -200,26 +208,6 @@ impl Descriptor {
     fn has_16_bytes(self) -> bool {
         let start = self.0 as usize;
         start % SMALLEST_PAGE <= SMALLEST_PAGE - 16 || is_mapped(start + 15)
-    }
-
-    /// For an argument that may be the bytes themselves, whose length only the caller knows.
-    /// It is a descriptor if it can be one.
-    pub fn span_or_bare(self) -> Outcome<Span> {
-        let [data_type, class] = self.field::<[u8; 2]>(2);
-        if (data_type, class) == (TYPE_TEXT, CLASS_STATIC) {
-            return self.span();
-        }
-        let plain = data_type <= TYPE_TEXT && class <= CLASS_ARRAY;
-        let described = self
-            .has_16_bytes()
-            .then(|| self.span().ok())
-            .flatten()
-            .filter(|span| {
-                // Ordinary numbers can look like a low address, but hardly like a high one.
-                let start = span.start.as_ptr() as usize;
-                (plain || start > LENGTH_LIMIT) && is_mapped(start)
-            });
-        described.map_or_else(|| self.span_at(self.0 as usize, LENGTH_LIMIT), Ok)
     }
 }
 

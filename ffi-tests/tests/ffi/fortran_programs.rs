@@ -42,7 +42,7 @@ fn fixed_form_calls_every_routine_through_the_include() {
     let program = build_and_run(&sandbox, main(), &["-O0"], Linking::Shared);
     // `arguments.f` calls the one that VMS did not have.
     assert_calls_all(&program, Convention::Interface, "iqr_descr");
-    assert_eq!(Sandbox::new().valgrind(&program), "");
+    assert_eq!(Sandbox::new().valgrind(&program, "full"), "");
     build_and_run(
         &Sandbox::new(),
         main(),

@@ -93,7 +93,7 @@ impl Sandbox {
         command
     }
 
-    pub fn valgrind(&self, program: &Path) -> String {
+    pub fn valgrind(&self, program: &Path, leak_check: &str) -> String {
         let mut valgrind = self.command("valgrind");
         valgrind.args([
             "--quiet",
@@ -101,7 +101,10 @@ impl Sandbox {
             "--vgdb=no",
             "--show-leak-kinds=definite",
         ]);
-        valgrind.args(["--errors-for-leak-kinds=definite", "--leak-check=full"]);
+        valgrind.args([
+            "--errors-for-leak-kinds=definite",
+            &format!("--leak-check={leak_check}"),
+        ]);
         quietly(valgrind.arg(program))
     }
 

@@ -39,6 +39,7 @@ struct Dimension {
 struct Variable {
     address: Raw,
     type_code: u8,
+    is_array: bool,
     /// Unknown if the array has gaps or an assumed size.
     bytes: Option<usize>,
 }
@@ -65,6 +66,7 @@ impl Variable {
         Ok(Self {
             address: description.address,
             type_code: description.type_and_kind as u8,
+            is_array: description.rank != 0,
             bytes,
         })
     }
@@ -119,12 +121,18 @@ pub unsafe fn bytes(raw: Raw) -> Outcome<Span> {
     }
 }
 
+/// A descriptor if it is declared like one, and otherwise the bytes themselves. What it holds
+/// must not decide, since any data can look like a descriptor.
 pub unsafe fn piece(raw: Raw) -> Outcome<Span> {
-    // SAFETY: see the module; `docs/fortran.md` asks for a descriptor or the bytes themselves.
+    // SAFETY: see the module.
     unsafe {
-        match Variable::new(raw)? {
-            variable if variable.type_code == CHARACTER => variable.span(),
-            variable => plain::piece(variable.address),
+        let variable = Variable::new(raw)?;
+        match (variable.type_code, variable.bytes) {
+            (CHARACTER, _) | (RECORD, Some(8 | 16 | 24)) => bytes(raw),
+            (INTEGER, Some(8)) if variable.is_array => bytes(raw),
+            (_, Some(_)) if variable.is_array => variable.span(),
+            // It may be an element, standing for the rest of its array.
+            _ => plain::bare(variable.address),
         }
     }
 }

@@ -21,9 +21,10 @@ pub unsafe fn bytes(raw: Raw) -> Outcome<Span> {
     unsafe { Descriptor::new(present(raw)?.cast()) }.span()
 }
 
-pub unsafe fn piece(raw: Raw) -> Outcome<Span> {
+/// The address of the bytes themselves.
+pub unsafe fn bare(raw: Raw) -> Outcome<Span> {
     // SAFETY: see the module.
-    unsafe { Descriptor::new(present(raw)?.cast()) }.span_or_bare()
+    unsafe { Span::open_ended(present(raw)? as usize) }
 }
 
 /// A `CHARACTER` variable, and the length that the compiler added to the arguments.

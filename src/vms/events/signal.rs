@@ -5,6 +5,8 @@ use std::mem::MaybeUninit;
 use std::os::fd::{IntoRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 
+use crate::sys::file::away_from_standard;
+
 /// A descriptor that the program may have closed and reused. Unlike an eventfd, a socket has an
 /// inode of its own, which tells whether it is still ours.
 struct Socket {
@@ -21,12 +23,12 @@ fn identify(fd: RawFd) -> Option<(libc::dev_t, libc::ino_t)> {
 }
 
 impl Socket {
-    fn new(stream: UnixStream) -> Self {
-        let fd = stream.into_raw_fd();
-        Self {
+    fn new(stream: UnixStream) -> io::Result<Self> {
+        let fd = away_from_standard(stream.into())?.into_raw_fd();
+        Ok(Self {
             fd,
             identity: identify(fd),
-        }
+        })
     }
 
     fn is_ours(&self) -> bool {
@@ -53,8 +55,8 @@ impl Signal {
     pub(super) fn new() -> io::Result<Self> {
         let (sender, receiver) = UnixStream::pair()?;
         Ok(Self {
-            sender: Socket::new(sender),
-            receiver: Socket::new(receiver),
+            sender: Socket::new(sender)?,
+            receiver: Socket::new(receiver)?,
             raised: false,
         })
     }
