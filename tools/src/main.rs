@@ -1,11 +1,12 @@
 //! The one program: `iqr <command>`, or the command whose link it was started by.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod commands;
 mod escape;
 mod failure;
 mod output;
+mod start;
 mod syntax;
 
 use std::env;

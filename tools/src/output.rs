@@ -16,6 +16,9 @@ impl Output {
     }
 
     pub fn print(&mut self, text: &str) -> Outcome {
+        if crate::start::output_was_closed() {
+            return Err(failure(nix::errno::Errno::EBADF.into()));
+        }
         self.0.write_all(text.as_bytes()).map_err(failure)
     }
 

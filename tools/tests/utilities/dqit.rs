@@ -71,6 +71,7 @@ fn output_that_fails_loses_nothing() {
         let site = with_three_messages(kind);
         site.refuses(1, "dqit /id=q >/dev/full", "No space left");
         site.refuses(1, "dqit /id=q 1</dev/null", "Bad file descriptor");
+        site.refuses(1, "dqit /id=q >&-", "message 1 stays on Q");
         let (_, closed_pipe) = io::pipe().unwrap();
         let status = site.shell("dqit /id=q 2>&-").stdout(closed_pipe).status();
         assert_eq!(status.unwrap().code(), Some(1));
