@@ -574,3 +574,23 @@ fn a_reader_that_could_not_get_the_lock_to_leave_still_gives_up_its_seat() {
         .unwrap();
     assert_eq!(drain_text(&hub, "Q"), ["first"]);
 }
+
+#[test]
+fn a_journaled_replicating_queue_journals_its_copies() {
+    let site = Site::new();
+    let hub = site.attach_with("MEMORY", &QueueConfig::default());
+    hub.add_queue(
+        "R",
+        &QueueConfig {
+            replicating: true,
+            targets: vec!["MEMORY".into()],
+            ..journaled()
+        },
+    )
+    .unwrap();
+    write_all(&hub, "R", &["copied"]);
+    write_all(&hub, "MEMORY", &["direct"]);
+    drop(hub);
+    site.lose_region();
+    assert_eq!(drain_text(&site.attach(), "MEMORY"), ["copied"]);
+}

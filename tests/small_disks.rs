@@ -36,11 +36,22 @@ fn on_small_file_systems(test: &str, check: impl Fn(&Location)) {
 }
 
 fn fill_and_drain(location: &Location, config: &QueueConfig, refusal: ErrorKind) {
-    Hub::create(location, HUB, &HubConfig::default()).unwrap();
+    // So small that a journaled backlog fills the region as well as the disk.
+    let max_region_bytes = if config.journaled { 1 << 20 } else { 1 << 30 };
+    Hub::create(
+        location,
+        HUB,
+        &HubConfig {
+            max_region_bytes,
+            ..HubConfig::default()
+        },
+    )
+    .unwrap();
     Hub::attach(location, HUB)
         .unwrap()
         .add_queue("Q", config)
         .unwrap();
+    let filler = location.containers.join("filler");
     for body_bytes in [8000, 100, 50_000, 100, 8000] {
         let hub = Hub::attach(location, HUB).unwrap();
         let writer = hub.writer("Q").unwrap();
@@ -54,8 +65,11 @@ fn fill_and_drain(location: &Location, config: &QueueConfig, refusal: ErrorKind)
         drop((writer, hub));
         if config.journaled && body_bytes == 100 {
             Hub::remove_region(location, HUB).unwrap();
+            // Another program takes whatever that set free.
+            std::fs::write(&filler, vec![1; 32 << 20]).unwrap_err();
         }
         let bodies = drain(&Hub::attach(location, HUB).unwrap(), "Q");
+        let _ = std::fs::remove_file(&filler);
         assert!(
             bodies
                 .into_iter()

@@ -1,12 +1,11 @@
 //! What a hub's handles share within one process.
 
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock};
-use std::thread::{Builder, JoinHandle};
 
+use super::flusher::Flusher;
 use crate::journal::record::Position;
 use crate::queue::Core;
-use crate::sys::process;
+
 use crate::{Error, ErrorKind, Result};
 
 pub struct Attachment {
@@ -14,7 +13,7 @@ pub struct Attachment {
     pub name: String,
     pub group: Option<u32>,
     /// Syncs a hub that has a loss window. `None` if the thread could not be started.
-    flusher: OnceLock<Option<(Sender<()>, JoinHandle<()>)>>,
+    flusher: OnceLock<Option<Flusher>>,
 }
 
 impl Attachment {
@@ -25,19 +24,6 @@ impl Attachment {
             group,
             flusher: OnceLock::new(),
         }
-    }
-
-    fn start_flusher(&self) -> Option<(Sender<()>, JoinHandle<()>)> {
-        let (core, (stop, stopped)) = (self.core.clone(), mpsc::channel());
-        let period = (core.journal.limits.loss_window / 2).max(std::time::Duration::from_millis(1));
-        let flush = move || {
-            while stopped.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
-                // After a failure every change is synced by its own caller, who is told.
-                let _ = core.journal.sync();
-            }
-        };
-        let thread = Builder::new().name("iqr-flush".into());
-        Some((stop, process::spawn_without_signals(thread, flush).ok()?))
     }
 
     /// Tries once more if the hub was full and may have held expired or abandoned messages.
@@ -65,8 +51,12 @@ impl Attachment {
     fn confirm_logged(&self, end: Position) -> Result<()> {
         let journal = &self.core.journal;
         let may_wait = !journal.limits.loss_window.is_zero() && !journal.last_sync_failed();
-        let left_to_flusher =
-            may_wait && self.flusher.get_or_init(|| self.start_flusher()).is_some();
+        let left_to_flusher = may_wait
+            && self
+                .flusher
+                .get_or_init(|| Flusher::start(&self.core))
+                .as_ref()
+                .is_some_and(Flusher::will_run_again);
         self.conclude(if left_to_flusher {
             Ok(())
         } else {
@@ -99,10 +89,8 @@ impl Drop for Attachment {
             // A forked child has no such thread.
             return std::mem::forget(flusher);
         }
-        if let Some((stop, thread)) = flusher {
-            drop(stop);
-            let _ = thread.join();
-            let _ = self.core.journal.sync();
+        if let Some(flusher) = flusher {
+            flusher.stop();
         }
         let _ = self.core.journal.mark_clean();
     }

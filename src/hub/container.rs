@@ -220,18 +220,17 @@ impl Container {
         Ok(())
     }
 
-    /// The hub is gone at the rename, however far the rest gets.
+    /// The hub is gone at the rename, however far the rest gets. If that is refused, nothing is lost.
     pub fn delete(self) -> Result<()> {
-        let path = fs::canonicalize(&self.path).map_err(|cause| self.failed("find", &cause))?;
+        let failed = |cause| self.failed("remove", &cause);
+        let path = fs::canonicalize(&self.path).map_err(failed)?;
         let doomed = hidden_beside(&path, "old")?;
-        let delete = || {
-            fs::rename(&path, &doomed)?;
-            sync_folder(path.parent().unwrap_or(&path))?;
-            if self.path.is_symlink() {
-                fs::remove_file(&self.path)?;
-            }
-            fs::remove_dir_all(&doomed)
-        };
-        delete().map_err(|cause| self.failed("remove", &cause))
+        fs::rename(&path, &doomed).map_err(failed)?;
+        self.discard_region()?;
+        sync_folder(path.parent().unwrap_or(&path)).map_err(failed)?;
+        if self.path.is_symlink() {
+            fs::remove_file(&self.path).map_err(failed)?;
+        }
+        fs::remove_dir_all(&doomed).map_err(failed)
     }
 }

@@ -203,9 +203,13 @@ impl Container {
         let epoch = process::random()?;
         let region = self.create_region_file(regions, epoch)?;
         let index_path = self.path.join(INDEX_NAME);
-        let _ = fs::remove_file(&index_path);
-        let index = file::create(&index_path, self.access()?)
-            .and_then(|file| KeptFile::keep(index_path, file));
+        // The old file's contents mean nothing, but on a full disk the backlog needs its space again.
+        let access = self.access()?;
+        let index = file::open(&index_path).or_else(|_| {
+            let _ = fs::remove_file(&index_path);
+            file::create(&index_path, access)
+        });
+        let index = index.and_then(|file| KeptFile::keep(index_path, file));
         let memory = self.map(
             region,
             index.map_err(|cause| self.failed("create the index of", &cause))?,
@@ -226,6 +230,11 @@ impl Container {
             .cache_limit
             .set((manifest.limits.region_bytes / 2).min(available / 4));
         core.rebuild(manifest, &|| self.show_progress())?;
+        let index_bytes = header.pool.backed_bytes(Arena::IndexFile);
+        let _ = core
+            .region
+            .file(Arena::IndexFile)
+            .with(|file| file.set_len(index_bytes));
         header.magic.set(MAGIC);
         Ok(core)
     }
@@ -250,7 +259,7 @@ impl Container {
             let _ = region.with(|file| file.set_len(0));
             let _ = fs::remove_file(&note.path);
         }
-        let _ = fs::remove_file(self.path.join(INDEX_NAME));
+
         self.write_slots(PULSE_BYTES, &[0; 64])
             .map_err(|cause| self.failed("write to", &cause))
     }

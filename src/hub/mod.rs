@@ -22,6 +22,7 @@ mod attachment;
 mod config;
 mod connection;
 mod container;
+mod flusher;
 mod install;
 mod location;
 #[cfg(test)]
@@ -154,7 +155,6 @@ impl Hub {
     pub fn destroy(location: &Location, name: &str) -> Result<()> {
         let container = Container::open(location, name)?;
         container.require_unused()?;
-        container.discard_region()?;
         container.delete()
     }
 }

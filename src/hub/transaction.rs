@@ -63,7 +63,8 @@ impl Transaction {
     /// Whether the queue has room is found out at the commit.
     pub fn write(&mut self, writer: &Writer, message: &Outgoing<'_>) -> Result<()> {
         self.check_own(&writer.connection)?;
-        let (route, parcel) = (writer.route()?, Parcel::new(message)?);
+        let route = writer.route()?;
+        let parcel = route.parcel(message)?;
         route.check_length(message.body.len())?;
         self.count((STEP_BYTES + parcel.stored_bytes()) * route.fan_out())?;
         self.writes.push((route, parcel.into_owned()));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::connection::{Connection, Purpose};
 use super::{Outgoing, QueueInfo};
 use crate::queue::commit::Commit;
-use crate::queue::definition::REPLICATING;
+use crate::queue::definition::{JOURNALED, REPLICATING};
 use crate::queue::parcel::{Load, Parcel};
 use crate::{Error, ErrorKind, Result};
 
@@ -41,6 +41,17 @@ impl Route {
         self.destinations()
             .iter()
             .try_for_each(|destination| destination.queue()?.check_length(body_bytes))
+    }
+
+    /// What a journaled replicating queue passes on is durable on every target.
+    pub fn parcel<'a>(&self, message: &Outgoing<'a>) -> Result<Parcel<'a>> {
+        let durable = message
+            .durable
+            .or(self.source.queue()?.has(JOURNALED).then_some(true));
+        Parcel::new(&Outgoing {
+            durable,
+            ..*message
+        })
     }
 
     pub fn fan_out(&self) -> usize {
@@ -114,7 +125,7 @@ impl Writer {
         {
             return Ok(Some(sequence));
         }
-        self.commit(&parcel, &mut Reservation::default())
+        self.commit(message, &mut Reservation::default())
     }
 
     /// Sets aside room for one message. A volatile queue sets none aside, since it makes its own.
@@ -139,7 +150,7 @@ impl Writer {
         message: &Outgoing<'_>,
     ) -> Result<Option<u64>> {
         reservation.check_made_by(self)?;
-        self.commit(&Parcel::new(message)?, reservation)
+        self.commit(message, reservation)
     }
 
     pub fn info(&self) -> Result<QueueInfo> {
@@ -147,10 +158,11 @@ impl Writer {
     }
 
     #[inline(never)]
-    fn commit(&self, parcel: &Parcel<'_>, reservation: &mut Reservation) -> Result<Option<u64>> {
+    fn commit(&self, message: &Outgoing<'_>, reservation: &mut Reservation) -> Result<Option<u64>> {
         let (attachment, route) = (&self.connection.attachment, self.route()?);
+        let parcel = route.parcel(message)?;
         let mut commit = Commit::new(&attachment.core);
-        route.add_to(&mut commit, parcel)?;
+        route.add_to(&mut commit, &parcel)?;
         reservation.add_to(&mut commit)?;
         let committed = attachment.making_room(|| commit.run())?;
         reservation.mark_spent();

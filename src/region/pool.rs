@@ -13,6 +13,8 @@ use crate::{Error, ErrorKind, Result};
 const MIN_BLOCK_BYTES: u64 = 256;
 const SIZES: usize = 9;
 pub const MAX_BLOCK_BYTES: u64 = MIN_BLOCK_BYTES << (SIZES - 1);
+/// Connections take the smallest blocks, and a reader must be able to connect to a full hub.
+const KEPT_FOR_SMALLEST_BYTES: u64 = 64 * MIN_BLOCK_BYTES;
 const FREE: u64 = 0xF4EE << 32;
 const USED: u64 = 0x05ED << 32;
 
@@ -68,6 +70,19 @@ impl Pool {
             .used_bytes
             .get()
             .saturating_add(HEAP_START)
+    }
+}
+
+fn at_limit(arena: Arena) -> Error {
+    match arena {
+        Arena::Memory => Error::new(
+            ErrorKind::RegionFull,
+            "the hub's region is at its size limit",
+        ),
+        Arena::IndexFile => Error::new(
+            ErrorKind::ContainerFull,
+            "the hub's index file is at its size limit",
+        ),
     }
 }
 
@@ -149,16 +164,7 @@ impl<'a> Step<'a> {
         let span = self.region.span(arena);
         let offset = span.start.saturating_add(self.pool.backed_bytes(arena));
         if offset.saturating_add(MAX_BLOCK_BYTES) > span.end {
-            return Err(match arena {
-                Arena::Memory => Error::new(
-                    ErrorKind::RegionFull,
-                    "the hub's region is at its size limit",
-                ),
-                Arena::IndexFile => Error::new(
-                    ErrorKind::ContainerFull,
-                    "the hub's index file is at its size limit",
-                ),
-            });
+            return Err(at_limit(arena));
         }
         self.region
             .back(offset, MAX_BLOCK_BYTES)
@@ -241,6 +247,16 @@ impl Region {
             .next_power_of_two()
             .clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES);
         self.pool_step(|step| {
+            let left = self
+                .span(Arena::Memory)
+                .end
+                .saturating_sub(step.pool.memory_in_use());
+            if arena == Arena::Memory
+                && bytes > MIN_BLOCK_BYTES
+                && left < bytes + KEPT_FOR_SMALLEST_BYTES
+            {
+                return Err(at_limit(arena));
+            }
             let offset = step.take(arena, bytes)?;
             self.get::<Block>(offset)?.next.set(list.get());
             fill(self.get(offset)?);

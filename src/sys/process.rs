@@ -87,6 +87,11 @@ pub fn spawn_without_signals(
     }
 }
 
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is ours, and libc runs it before it unloads the library.
+    unsafe { libc::atexit(handler) };
+}
+
 pub fn name() -> [u8; 16] {
     let mut name = [0; 16];
     let text = fs::read("/proc/self/comm").unwrap_or_default();

@@ -149,3 +149,16 @@ fn dtime_sets_and_shows_how_far_hub_time_is_ahead() {
     assert_shows(&site.ok("iqu /dtime"), &["Delta time: -2 00:00:00.50"]);
     site.refuses(2, "iqu /dtime=soon", "'soon'");
 }
+
+#[test]
+fn a_refused_erase_loses_nothing() {
+    let site = Site::with_queue("");
+    site.ok("qit /id=q kept");
+    let no_renaming = "strace -o trace -e inject=/^rename:error=EACCES";
+    site.refuses(
+        6,
+        &format!("{no_renaming} iqu /remove /erase $IQRHUB"),
+        "NOPRIV",
+    );
+    assert_eq!(site.bodies("Q"), [b"kept"]);
+}
