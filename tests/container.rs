@@ -425,3 +425,18 @@ fn a_forked_child_touches_nothing_even_after_the_region_is_gone() {
     unsafe { libc::waitpid(child, &mut status, 0) };
     assert_eq!((removed.unwrap(), status), (true, 0));
 }
+
+/// A killed process lets go of the gate and of its slot at slightly different moments.
+#[test]
+fn attaching_waits_for_a_slot_that_is_about_to_end() {
+    let site = Site::new();
+    let dying = site.attach_with("Q", &journaled());
+    site.lose_region();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            drop(dying);
+        });
+        assert_eq!(site.attach().queues().unwrap().len(), 1);
+    });
+}

@@ -22,6 +22,7 @@ pub const SLOTS_FILE_BYTES: usize = 8192;
 /// The first eight bytes of `slots` change while a region is being built.
 pub const PULSE_BYTES: usize = 8;
 const GATE_BYTE: u64 = SLOTS as u64;
+const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
 /// An open container, whose gate this process holds.
 pub struct Container {
@@ -205,6 +206,18 @@ impl Container {
     pub fn anyone_attached(&self) -> Result<bool> {
         Region::anyone_attached(&self.slots)
             .map_err(|cause| self.failed("examine the locks of", &cause))
+    }
+
+    /// A process that dies lets go of the gate and of its slot at slightly different moments.
+    pub fn anyone_stays_attached(&self) -> Result<bool> {
+        let start = Instant::now();
+        while self.anyone_attached()? {
+            if start.elapsed() > TIME_TO_DIE {
+                return Ok(true);
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(false)
     }
 
     pub fn require_unused(&self) -> Result<()> {

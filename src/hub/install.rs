@@ -162,7 +162,7 @@ impl Container {
         if let Some(core) = self.join_region(&manifest)? {
             return Ok(core);
         }
-        if self.anyone_attached()? {
+        if self.anyone_stays_attached()? {
             let detail = format!(
                 "programs are using a region of hub {} that this process cannot reach: it was deleted or damaged, or lies in another container's /dev/shm; share that folder, or stop them",
                 self.name

@@ -97,6 +97,7 @@ impl<'a> Appender<'a> {
                     .get()
                     .saturating_sub(usable_bytes(next)),
             ),
+            (&state.append.last_change, self.position().0),
             (&state.append.segment_bytes, next.bytes),
             (&state.append.segment_salt, next.salt),
             (&state.append.end, segment_start(next.number).0),

@@ -300,3 +300,25 @@ fn cleaning() {
         assert!(core.journal.manifest().unwrap().segments[0].number > 3);
     });
 }
+
+#[test]
+fn starting_a_segment_as_the_only_user_of_a_new_region() {
+    for stores in 0..30 {
+        let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+        let location = Location {
+            containers: folder.path().into(),
+            regions: folder.path().into(),
+        };
+        let before = contents(&prepare(&location), true);
+        Hub::remove_region(&location, HUB).unwrap();
+        dies_in_child(
+            &location,
+            |hub, stores| {
+                death::after(stores);
+                hub.core().journal.start_next_segment().unwrap();
+            },
+            stores,
+        );
+        assert!(contents(&Hub::attach(&location, HUB).unwrap(), true) == before);
+    }
+}

@@ -80,8 +80,9 @@ shared! {
         /// Of the segment that `end` is in.
         pub segment_bytes: Word,
         pub segment_salt: Word,
-        /// The start and the end of the last record that changed anything.
+        /// The start of the last record that changed anything, or sealed a segment.
         pub last_change: Word,
+        /// The end of the last record that changed anything.
         pub changes_end: Word,
         /// Messages in the journal that have yet to be removed; never too few.
         pub live_messages: Word,
