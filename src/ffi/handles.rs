@@ -11,10 +11,11 @@ use super::arguments::Place;
 use super::reading::Reading;
 use super::writing::Writing;
 use crate::hub::Hub;
+use crate::sys::process::lock;
 use crate::vms::descriptor::Span;
 use crate::vms::failure::{Outcome, fail};
 use crate::vms::name;
-use crate::vms::process::{PerProcess, lock};
+use crate::vms::process::PerProcess;
 use crate::vms::records::HBKDEF;
 
 const SLOT_BITS: u32 = 16;

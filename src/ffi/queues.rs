@@ -4,10 +4,10 @@ use super::Status;
 use super::arguments::{Place, count};
 use super::handles::{self, End, Named};
 use crate::hub::{MAX_BODY_BYTES, QueueConfig};
+use crate::sys::process::lock;
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
 use crate::vms::failure::{Outcome, fail};
-use crate::vms::process::lock;
 use crate::vms::records::*;
 use crate::vms::{name, queue_type};
 

@@ -9,10 +9,10 @@ use super::arguments::{Place, count};
 use super::handles::{self, End, Named};
 use crate::ErrorKind;
 use crate::hub::{Hub, Outgoing, Reservation, Writer};
+use crate::sys::process::lock;
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
 use crate::vms::failure::{Outcome, fail};
-use crate::vms::process::lock;
 use crate::vms::queue_type::{self, HEADER_BYTES};
 use crate::vms::records::{HBKDEF, HDRDEF};
 

@@ -96,6 +96,11 @@ impl Container {
         Ok(RegionNote::decode(&bytes).filter(|note| note.container == self.slots.identity()))
     }
 
+    fn open_region(&self) -> Result<Option<KeptFile>> {
+        let note = self.region_note()?.filter(RegionNote::is_from_this_boot);
+        note.map_or(Ok(None), |note| note.open())
+    }
+
     fn map(&self, region: KeptFile, index: KeptFile, limits: Limits) -> Result<Memory> {
         if !REGION_BYTES.contains(&limits.region_bytes) {
             return Err(Error::new(
@@ -117,8 +122,7 @@ impl Container {
 
     /// Joins the current region, if there is a finished one within reach.
     pub fn join_region(&self, manifest: &Manifest) -> Result<Option<Core>> {
-        let note = self.region_note()?.filter(RegionNote::is_from_this_boot);
-        let Some(region) = note.map(|note| note.open()).transpose()?.flatten() else {
+        let Some(region) = self.open_region()? else {
             return Ok(None);
         };
         if region
@@ -240,13 +244,7 @@ impl Container {
     }
 
     pub fn has_region(&self) -> Result<bool> {
-        Ok(self
-            .region_note()?
-            .filter(RegionNote::is_from_this_boot)
-            .map(|note| note.open())
-            .transpose()?
-            .flatten()
-            .is_some())
+        Ok(self.open_region()?.is_some())
     }
 
     /// The caller has seen that nobody is attached.

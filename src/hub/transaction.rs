@@ -64,7 +64,8 @@ impl Transaction {
     pub fn write(&mut self, writer: &Writer, message: &Outgoing<'_>) -> Result<()> {
         self.check_own(&writer.connection)?;
         let route = writer.route()?;
-        let parcel = route.parcel(message)?;
+        let mut parcel = Parcel::new(message)?;
+        route.settle_durability(&mut parcel)?;
         route.check_length(message.body.len())?;
         self.count((STEP_BYTES + parcel.stored_bytes()) * route.fan_out())?;
         self.writes.push((route, parcel.into_owned()));

@@ -1,7 +1,7 @@
 //! Waiting for messages.
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::connection::Connection;
@@ -90,16 +90,10 @@ impl Waiter {
     /// From another thread: makes the waiting one attempt again.
     pub fn wake(&self) {
         self.wakes.fetch_add(1, Ordering::SeqCst);
-        match &*self.sleeping_on() {
+        match &*process::lock(&self.sleeping_on) {
             Some((core, bell)) => core.region.ring(*bell, futex::ANY_TOPIC),
             None => futex::wake(&self.wakes, futex::EVERYONE, futex::ANY_TOPIC),
         }
-    }
-
-    fn sleeping_on(&self) -> MutexGuard<'_, Option<(Arc<Core>, usize)>> {
-        self.sleeping_on
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn wait_until(
@@ -154,7 +148,8 @@ impl Waiter {
         wakes: u32,
         timeout: Duration,
     ) {
-        *self.sleeping_on() = bells.first().map(|&(core, bell, _)| (core.clone(), bell));
+        *process::lock(&self.sleeping_on) =
+            bells.first().map(|&(core, bell, _)| (core.clone(), bell));
         if self.wakes.load(Ordering::SeqCst) == wakes {
             let words: Vec<_> = bells
                 .iter()
@@ -166,7 +161,7 @@ impl Waiter {
                 _ => futex::wait_any(&words, timeout),
             }
         }
-        *self.sleeping_on() = None;
+        *process::lock(&self.sleeping_on) = None;
     }
 
     /// Watches the queues' tails for a moment, unless their writers need this processor.

@@ -1,12 +1,13 @@
 //! Writing to a queue.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::connection::{Connection, Purpose};
 use super::{Outgoing, QueueInfo};
 use crate::queue::commit::Commit;
 use crate::queue::definition::{JOURNALED, REPLICATING};
 use crate::queue::parcel::{Load, Parcel};
+use crate::sys::process::lock;
 use crate::{Error, ErrorKind, Result};
 
 /// A connection for writing, which threads may share. Dropping it disconnects.
@@ -44,14 +45,11 @@ impl Route {
     }
 
     /// What a journaled replicating queue passes on is durable on every target.
-    pub fn parcel<'a>(&self, message: &Outgoing<'a>) -> Result<Parcel<'a>> {
-        let durable = message
-            .durable
-            .or(self.source.queue()?.has(JOURNALED).then_some(true));
-        Parcel::new(&Outgoing {
-            durable,
-            ..*message
-        })
+    pub fn settle_durability(&self, parcel: &mut Parcel<'_>) -> Result<()> {
+        if self.source.queue()?.has(JOURNALED) {
+            parcel.default_to_durable();
+        }
+        Ok(())
     }
 
     pub fn fan_out(&self) -> usize {
@@ -125,7 +123,7 @@ impl Writer {
         {
             return Ok(Some(sequence));
         }
-        self.commit(message, &mut Reservation::default())
+        self.commit(parcel, &mut Reservation::default())
     }
 
     /// Sets aside room for one message. A volatile queue sets none aside, since it makes its own.
@@ -150,7 +148,7 @@ impl Writer {
         message: &Outgoing<'_>,
     ) -> Result<Option<u64>> {
         reservation.check_made_by(self)?;
-        self.commit(message, reservation)
+        self.commit(Parcel::new(message)?, reservation)
     }
 
     pub fn info(&self) -> Result<QueueInfo> {
@@ -158,9 +156,9 @@ impl Writer {
     }
 
     #[inline(never)]
-    fn commit(&self, message: &Outgoing<'_>, reservation: &mut Reservation) -> Result<Option<u64>> {
+    fn commit(&self, mut parcel: Parcel<'_>, reservation: &mut Reservation) -> Result<Option<u64>> {
         let (attachment, route) = (&self.connection.attachment, self.route()?);
-        let parcel = route.parcel(message)?;
+        route.settle_durability(&mut parcel)?;
         let mut commit = Commit::new(&attachment.core);
         route.add_to(&mut commit, &parcel)?;
         reservation.add_to(&mut commit)?;
@@ -185,9 +183,7 @@ impl Writer {
 
     fn targets(&self) -> Result<Targets> {
         let attachment = &self.connection.attachment;
-        // In a forked child the mutex may be held by a thread that did not come along.
-        attachment.core.region.owner()?;
-        let mut known = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.targets);
         let version = attachment.core.definitions_version();
         if let Some((_, targets)) = known.as_ref().filter(|(known, _)| *known == version) {
             return Ok(targets.clone());

@@ -14,7 +14,7 @@ pub mod simulated_disk;
 mod sync;
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use disk::{Disk, DiskFile};
 use manifest::{Limits, Manifest, segment_name};
@@ -24,6 +24,7 @@ pub use segments::{create, standard_segment_bytes};
 
 use crate::region::Region;
 use crate::region::layout::JournalState;
+use crate::sys::process;
 use crate::{Error, ErrorKind, Result};
 
 const OPEN_SEGMENTS: usize = 4;
@@ -86,10 +87,7 @@ impl Journal {
     }
 
     fn open_segment(&self, number: u32) -> io::Result<Arc<dyn DiskFile>> {
-        let mut open = self
-            .open_segments
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut open = process::lock(&self.open_segments);
         if let Some((_, file)) = open.iter().find(|(known, _)| *known == number) {
             return Ok(file.clone());
         }

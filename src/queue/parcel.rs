@@ -39,6 +39,11 @@ impl<'a> Parcel<'a> {
         })
     }
 
+    /// Unless the message itself says otherwise.
+    pub fn default_to_durable(&mut self) {
+        self.durable.get_or_insert(true);
+    }
+
     pub fn into_owned(self) -> Parcel<'static> {
         Parcel {
             body: self.body.into_owned().into(),

@@ -1,7 +1,7 @@
 //! This process: its forks, threads, name and machine.
 
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::{fs, io, ptr};
 
@@ -66,6 +66,11 @@ impl Incarnation {
     pub fn is_current(self) -> bool {
         self.0 == FORKS.load(Ordering::Relaxed)
     }
+}
+
+/// Locks even after a panic, which its own caller has been told of.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Starts a thread that takes none of the program's signals, other than for its own faults.

@@ -2,15 +2,10 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::sys::process::Incarnation;
-
-/// Locks even after a panic, which has been reported already as `INTERNALFAULT`.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A value made on first use, and made again in a forked child, where the parent's may be
 /// locked by threads that no longer exist. Values are never dropped.

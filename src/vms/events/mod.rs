@@ -17,8 +17,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 pub use subscription::Subscription;
 pub use wait::{hibernate, wait_for_message, wake};
 
-use super::process::{PerProcess, lock};
+use super::process::PerProcess;
 use crate::hub::{Waiter, Watch};
+use crate::sys::process::lock;
 
 static EVENTS: PerProcess<Events> = PerProcess::new(|_| Events::default());
 
