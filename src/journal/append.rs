@@ -3,12 +3,30 @@
 //! The committer writes the stores into a note before it writes the record. If it dies, the next
 //! holder of the lock makes them if the record is whole, and otherwise wipes the record.
 
+use std::collections::BTreeMap;
+
 use super::Journal;
 use super::manifest::{Segment, segment_start};
 use super::record::{ClosedRecord, Operation, Position, Record, whole_records};
 use super::room::{Need, usable_bytes};
 use crate::Result;
-use crate::region::{Guard, Word, damaged};
+use crate::region::layout::TALLIED_SEGMENTS;
+use crate::region::{Guard, Word, damaged, seal_of};
+
+/// The segments whose tallies change in one step with a commit. A death may leave others wrong,
+/// which costs the cleaner a reading of the journal.
+pub const NOTED_TALLIES: usize = 64;
+
+/// How many live messages each segment gains or loses.
+#[derive(Default)]
+pub struct Tally(BTreeMap<u32, i64>);
+
+impl Tally {
+    pub fn add(&mut self, segment: u32, messages: i64) {
+        let change = self.0.entry(segment % TALLIED_SEGMENTS as u32).or_default();
+        *change = change.wrapping_add(messages);
+    }
+}
 
 /// The right to commit.
 pub struct Appender<'a> {
@@ -24,7 +42,37 @@ impl Journal {
             guard: self.state().append.lock.acquire(&self.region)?,
         };
         appender.guard.repair_with(|| appender.settle())?;
+        // A record written at a wrong place would destroy those that are there.
+        if self.state().append.seal.get() != self.seal_after(&[]) || self.durable() > self.end() {
+            return Err(damaged("the journal's positions"));
+        }
+        self.region.check_own_slot()?;
         Ok(appender)
+    }
+
+    fn seal_after(&self, stores: &[(&Word, u64)]) -> u64 {
+        let state = &self.state().append;
+        let sealed = [
+            &state.end,
+            &state.segment_bytes,
+            &state.segment_salt,
+            &state.live_messages,
+        ];
+        seal_of(sealed.map(|word| {
+            let stored = stores
+                .iter()
+                .rfind(|(target, _)| std::ptr::eq(*target, word));
+            stored.map_or_else(|| word.get(), |&(_, value)| value)
+        }))
+    }
+
+    /// The last step in building a region.
+    pub fn open_for_appending(&self) {
+        self.state().append.seal.set(self.seal_after(&[]));
+    }
+
+    pub fn tally_of(&self, segment: u32) -> &Word {
+        &self.state().tally[segment as usize % TALLIED_SEGMENTS]
     }
 
     /// Returns once no commit that has begun to show is still under way.
@@ -62,7 +110,13 @@ impl<'a> Appender<'a> {
         &self,
         record: Option<&mut ClosedRecord>,
         mut stores: Vec<(&'a Word, u64)>,
+        tally: &Tally,
     ) -> Result<()> {
+        let mut tallies = tally.0.iter().map(|(&segment, &change)| {
+            let word = self.journal.tally_of(segment);
+            (word, word.get().wrapping_add_signed(change))
+        });
+        stores.extend(tallies.by_ref().take(NOTED_TALLIES));
         if let Some(record) = &record {
             let (state, start) = (&self.journal.state().append, self.position());
             let end = start.plus(record.stored_bytes() as usize);
@@ -81,7 +135,16 @@ impl<'a> Appender<'a> {
                 (&state.changes_end, end.0),
             ]);
         }
-        self.write_and_store(record, &stores)
+        self.write_and_store(record, &stores)?;
+        tallies.for_each(|(word, value)| word.set(value));
+        Ok(())
+    }
+
+    /// For messages that went with their queue, and so will never need their removals' room.
+    pub fn forget(&self, tally: &Tally) -> Result<()> {
+        let live = &self.journal.state().append.live_messages;
+        let left = live.get().saturating_add_signed(tally.0.values().sum());
+        self.commit(None, vec![(live, left)], tally)
     }
 
     /// The caller holds the segments' lock too.
@@ -113,9 +176,11 @@ impl<'a> Appender<'a> {
         let (journal, position) = (self.journal, self.position());
         let (state, note) = (
             &journal.state().append,
-            &journal.state().note[..stores.len()],
+            &journal.state().note[..=stores.len()],
         );
-        for (noted, (word, value)) in note.iter().zip(stores) {
+        let seal = (&state.seal, journal.seal_after(stores));
+        let stores = || stores.iter().chain([&seal]);
+        for (noted, (word, value)) in note.iter().zip(stores()) {
             noted.offset.set(journal.region.offset_of(*word));
             noted.value.set(*value);
         }
@@ -123,7 +188,7 @@ impl<'a> Appender<'a> {
         state
             .note_bytes
             .set(record.as_ref().map_or(0, |record| record.stored_bytes()));
-        state.note_stores.set(stores.len() as u64);
+        state.note_stores.set(note.len() as u64);
         if let Some(record) = record {
             let bytes = record.bytes_for(state.segment_salt.get(), position, journal.durable());
             if let Err(error) = journal.with_segment(position.segment(), "write", |file| {
@@ -136,7 +201,7 @@ impl<'a> Appender<'a> {
         }
         // From here the commit stands, even if its segment is reclaimed before it is settled.
         state.note_bytes.set(0);
-        stores.iter().for_each(|(word, value)| word.set(*value));
+        stores().for_each(|(word, value)| word.set(*value));
         state.note_stores.set(0);
         Ok(())
     }

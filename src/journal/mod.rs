@@ -16,6 +16,7 @@ mod sync;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+pub use append::{NOTED_TALLIES, Tally};
 use disk::{Disk, DiskFile};
 use manifest::{Limits, Manifest, segment_name};
 use record::Position;

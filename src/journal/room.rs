@@ -170,11 +170,4 @@ impl Journal {
         self.state().append.live_messages.add(messages);
         self.state().append.admitted.add(bytes);
     }
-
-    /// For messages that went with their queue, and so will never need their removals' room.
-    pub fn forget_messages(&self, count: u64) -> Result<()> {
-        let _locked = self.lock()?;
-        self.state().append.live_messages.subtract(count);
-        Ok(())
-    }
 }

@@ -5,12 +5,13 @@
 
 use super::entry::{DURABLE, Entry, GATED, TOGETHER};
 use super::parcel::Parcel;
-use super::reading::{Fate, ReadSide};
+use super::reading::ReadSide;
+use super::states::Fate;
 use super::writing::WriteSide;
 use super::{Core, Queue, records};
 use crate::Result;
-use crate::journal::Need;
 use crate::journal::record::{Operation, Position, Put, Record};
+use crate::journal::{Need, Tally};
 use crate::region::Word;
 
 /// What a commit does to one queue, under that queue's locks.
@@ -29,14 +30,14 @@ pub struct Committed {
     pub sequence: Option<u64>,
 }
 
-impl Part<'_, '_> {
-    fn log_removals(&self, record: &mut Record) {
-        let mut sequences: Vec<u64> = self
-            .leaving
-            .iter()
-            .filter(|(entry, _)| entry.has(DURABLE))
-            .map(|(entry, _)| entry.sequence())
-            .collect();
+impl<'a> Part<'_, 'a> {
+    fn log_removals(&self, record: &mut Record, tally: &mut Tally) -> Result<()> {
+        let mut sequences = Vec::new();
+        for (entry, _) in self.leaving.iter().filter(|(entry, _)| entry.has(DURABLE)) {
+            entry.check_header(self.queue.id(), &entry.properties(self.queue.region)?)?;
+            sequences.push(entry.sequence());
+            tally.add(entry.position().segment(), -1);
+        }
         sequences.sort_unstable();
         for run in sequences.chunk_by(|earlier, later| earlier.wrapping_add(1) == *later) {
             record.push(&Operation::Remove {
@@ -45,6 +46,7 @@ impl Part<'_, '_> {
                 count: run.len() as u32,
             });
         }
+        Ok(())
     }
 
     fn has_durable_parcel(&self) -> bool {
@@ -53,10 +55,15 @@ impl Part<'_, '_> {
             .any(|parcel| self.queue.keeps_durably(parcel))
     }
 
-    fn mark_doomed(&self, doomed: bool) {
-        self.leaving
+    fn each_leaving(&self, action: impl Fn(&ReadSide<'a>, &Entry<'a>) -> Result<()>) -> Result<()> {
+        let Some(side) = self.reading else {
+            return Ok(());
+        };
+        let done = self
+            .leaving
             .iter()
-            .for_each(|(entry, _)| entry.set_state(entry.state().doomed(doomed)));
+            .try_for_each(|(entry, _)| action(side, entry));
+        side.guard.spoil_on_error(done)
     }
 }
 
@@ -84,11 +91,13 @@ pub(super) fn apply<'a>(
     stores: Vec<(&'a Word, u64)>,
     now: u64,
 ) -> Result<Committed> {
-    parts.iter().for_each(|part| part.mark_doomed(true));
-    let result = place_and_commit(core, parts, stores, now);
+    let result = parts
+        .iter()
+        .try_for_each(|part| part.each_leaving(ReadSide::doom))
+        .and_then(|()| place_and_commit(core, parts, stores, now));
     for part in parts {
         if result.is_err() {
-            part.mark_doomed(false);
+            let _ = part.each_leaving(ReadSide::reprieve);
             part.writing.inspect(|side| side.abandon());
         } else if let Some(side) = part.reading.filter(|_| !part.leaving.is_empty()) {
             core.note_released(
@@ -112,8 +121,10 @@ fn place_and_commit<'a>(
     mut stores: Vec<(&'a Word, u64)>,
     now: u64,
 ) -> Result<Committed> {
-    let mut record = Record::new();
-    parts.iter().for_each(|part| part.log_removals(&mut record));
+    let (mut record, mut tally) = (Record::new(), Tally::default());
+    parts
+        .iter()
+        .try_for_each(|part| part.log_removals(&mut record, &mut tally))?;
     let grows = parts.iter().any(Part::has_durable_parcel);
     let gated = (grows || !record.is_empty()) && core.journal.limits.loss_window.is_zero();
     // Each entry, with its offset in the record.
@@ -132,7 +143,7 @@ fn place_and_commit<'a>(
             0
         };
         let flags = gate | if parts.len() > 1 { TOGETHER } else { 0 };
-        let mut batch = side.begin();
+        let mut batch = side.begin()?;
         for parcel in part.parcels {
             let (header, properties, body) = (
                 side.header_for(&batch, parcel, now),
@@ -166,7 +177,12 @@ fn place_and_commit<'a>(
         )?,
         None => core.journal.lock()?,
     };
+    parts
+        .iter()
+        .try_for_each(|part| part.queue.settings().check_seal())?;
     let position = appender.position();
+    let durable = placed.iter().filter(|(entry, _)| entry.has(DURABLE));
+    tally.add(position.segment(), durable.count() as i64);
     placed
         .iter()
         .for_each(|(entry, offset)| entry.stored.log.set(position.plus(*offset).0));
@@ -177,7 +193,7 @@ fn place_and_commit<'a>(
             position.segment().into(),
         )
     }));
-    appender.commit(record.as_mut(), stores)?;
+    appender.commit(record.as_mut(), stores, &tally)?;
     Ok(Committed {
         logged: record.map(|record| position.plus(record.stored_bytes() as usize)),
         sequence,

@@ -14,8 +14,11 @@ use super::reading::ReadSide;
 use crate::Result;
 use crate::journal::manifest::{Segment, segment_start};
 use crate::journal::record::{Operation, Position, Put, Record, whole_records};
-use crate::journal::{Need, standard_segment_bytes};
-use crate::region::layout::SegmentState;
+use crate::journal::{Need, Tally, standard_segment_bytes};
+use crate::region::layout::{NOTE_STORES, SegmentState};
+
+/// Each needs a store in the commit's note.
+const MOVES_IN_A_RECORD: usize = NOTE_STORES / 2;
 
 /// The messages of a segment's sound records, by position.
 fn puts_in<'a>(segment: &Segment, bytes: &'a [u8]) -> BTreeMap<Position, Put<'a>> {
@@ -224,6 +227,7 @@ impl Core {
             side.copy_forward(entries, stored, self.segment_bytes() / 8)
         })?;
         self.copy_counters_forward(segment)?;
+        self.prove_dead(segment.number)?;
         self.journal.sync_to(self.journal.end())?;
         self.journal.lock_segments()?.keep_from(segment.number + 1)
     }
@@ -235,15 +239,19 @@ impl Core {
             let queue = queue?;
             let (id, writing) = (queue.id(), &queue.record.writing);
             if id != 0 && (1..=segment.number.into()).contains(&writing.counter_segment.get()) {
+                let side = queue.lock_writing()?;
+                if queue.id() != id {
+                    continue;
+                }
                 record.push(&Operation::Counter {
                     queue: id,
-                    sequence: writing.last_sequence.get(),
+                    sequence: side.last_sequence()?,
                 });
                 counted.push(&writing.counter_segment);
             }
         }
         if !counted.is_empty() {
-            let position = self.append(record)?;
+            let position = self.append(record, &[])?;
             counted
                 .iter()
                 .for_each(|counter_segment| counter_segment.set(position.segment().into()));
@@ -251,13 +259,19 @@ impl Core {
         Ok(())
     }
 
-    fn append(&self, record: Record) -> Result<Position> {
+    /// `moved` has the entries of the record's messages, each with its offset in the record.
+    fn append(&self, record: Record, moved: &[(&Entry<'_>, usize)]) -> Result<Position> {
         let mut record = record.close();
         let appender = self
             .journal
             .lock_with_room(record.stored_bytes(), Need::Cleaning)?;
-        let position = appender.position();
-        appender.commit(Some(&mut record), Vec::new())?;
+        let (position, mut tally) = (appender.position(), Tally::default());
+        tally.add(position.segment(), moved.len() as i64);
+        let stores = moved.iter().map(|(entry, offset)| {
+            tally.add(entry.position().segment(), -1);
+            (&entry.stored.log, position.plus(*offset).0 | MOVED)
+        });
+        appender.commit(Some(&mut record), stores.collect(), &tally)?;
         Ok(position)
     }
 }
@@ -294,7 +308,6 @@ impl<'a> ReadSide<'a> {
         Ok(found)
     }
 
-    /// If we die between a copy and its entry's update, the journal has it twice, which is harmless.
     fn copy_forward(
         &self,
         entries: &[Entry<'_>],
@@ -306,7 +319,9 @@ impl<'a> ReadSide<'a> {
         while entries.peek().is_some() {
             let (mut record, mut copied) = (Record::new(), Vec::new());
             while let Some(entry) = entries.next_if(|entry| {
-                record.is_empty() || record.stored_bytes() + entry.journal_bytes() <= batch_bytes
+                record.is_empty()
+                    || copied.len() < MOVES_IN_A_RECORD
+                        && record.stored_bytes() + entry.journal_bytes() <= batch_bytes
             }) {
                 // The disk's copy has a checksum and memory's has none, so memory is only the fallback.
                 let on_disk = stored
@@ -330,10 +345,7 @@ impl<'a> ReadSide<'a> {
                 };
                 copied.push((entry, record.push(&Operation::Put(put))));
             }
-            let position = self.queue.core.append(record)?;
-            copied
-                .iter()
-                .for_each(|(entry, offset)| entry.stored.log.set(position.plus(*offset).0 | MOVED));
+            self.queue.core.append(record, &copied)?;
         }
         Ok(())
     }

@@ -4,17 +4,19 @@
 use super::apply::{Committed, Part, apply};
 use super::definition::{READER_ONLY, VOLATILE};
 use super::parcel::{Load, Parcel};
-use super::reading::{Fate, Held, ReadSide};
+use super::reading::{Held, ReadSide};
 use super::records::{self, RecordChange};
+use super::states::Fate;
 use super::writing::WriteSide;
 use super::{Core, Queue};
+use crate::journal::NOTED_TALLIES;
 use crate::region::Word;
 use crate::region::layout::NOTE_STORES;
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
 pub const MAX_QUEUES_IN_COMMIT: usize = 256;
-const _: () = assert!(MAX_QUEUES_IN_COMMIT * 7 + 32 <= NOTE_STORES);
+const _: () = assert!(MAX_QUEUES_IN_COMMIT * 7 + NOTED_TALLIES + 32 <= NOTE_STORES);
 
 /// What a commit does to one queue.
 struct Change<'a> {
@@ -24,6 +26,7 @@ struct Change<'a> {
     reserved: Vec<(u64, Load)>,
     acknowledged: Vec<Held>,
     passed_on: u64,
+    ends: bool,
 }
 
 pub struct Commit<'a> {
@@ -57,6 +60,7 @@ impl<'a> Commit<'a> {
                         reserved: Vec::new(),
                         acknowledged: Vec::new(),
                         passed_on: 0,
+                        ends: false,
                     },
                 );
                 index
@@ -83,6 +87,12 @@ impl<'a> Commit<'a> {
 
     pub fn acknowledge(&mut self, queue: Queue<'a>, held: Held) {
         self.change(queue).acknowledged.push(held);
+    }
+
+    /// Frees the queue's record, under the lock of those who tidy and clean it.
+    pub(super) fn end(&mut self, queue: Queue<'a>) {
+        self.change(queue).ends = true;
+        self.stores.push((&queue.settings().id, 0));
     }
 
     /// At most once for each key.
@@ -194,6 +204,7 @@ impl<'a> Change<'a> {
     fn lock_reading(&self) -> Result<Option<ReadSide<'a>>> {
         let may_evict = self.queue.has(VOLATILE) && !self.parcels.is_empty();
         let needed = may_evict
+            || self.ends
             || !self.acknowledged.is_empty()
             || self.queue.number == records::QUEUE_NUMBER;
         needed.then(|| self.queue.lock_reading()).transpose()

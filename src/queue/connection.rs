@@ -194,13 +194,22 @@ impl ReadSide<'_> {
     }
 
     fn put_back_all(&self, offset: u64, connection: &ConnectionRecord) -> Result<()> {
-        let mut entries = self.walk(self.start());
+        let mut chunks = self.chunks();
         while connection.held.get() != 0 {
-            let entry = entries
+            let chunk = chunks
                 .next()
                 .ok_or_else(|| damaged("a reader's count of messages"))??;
-            if entry.state().holder() == offset {
-                self.put_back(&entry)?;
+            if self.chunk(chunk)?.claimed.get() == 0 {
+                continue;
+            }
+            for entry in self.entries_of(chunk) {
+                let entry = entry?;
+                if entry.state().holder() == offset {
+                    self.put_back(&entry)?;
+                }
+                if connection.held.get() == 0 {
+                    break;
+                }
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::layout::Settings;
 use crate::codec::{Decoder, Encoder};
 use crate::message::MAX_BODY_BYTES;
-use crate::region::Word;
+use crate::region::{Word, damaged, seal_of};
 use crate::{Error, ErrorKind, Result};
 
 /// A queue's settings. A limit of zero means none.
@@ -172,27 +172,57 @@ impl Definition {
     }
 
     /// The stores that make a queue's record obey this definition.
-    pub(super) fn stores<'a>(&self, settings: &'a Settings) -> [(&'a Word, u64); 7] {
+    pub(super) fn stores<'a>(
+        &self,
+        settings: &'a Settings,
+    ) -> impl Iterator<Item = (&'a Word, u64)> + use<'a> {
         let config = &self.config;
         let or_none = |limit: u64| if limit == 0 { u64::MAX } else { limit };
+        let values = [
+            or_none(config.max_messages),
+            or_none(config.max_bytes),
+            or_none(config.max_message_bytes).min(MAX_BODY_BYTES as u64),
+            or_none(config.max_readers.into()),
+            or_none(if config.timed {
+                config.stale_nanoseconds()
+            } else {
+                0
+            }),
+            !config.flags() << 32 | config.flags(),
+            self.id,
+        ];
+        let seal = (&settings.seal, seal_of(values));
+        [seal]
+            .into_iter()
+            .chain(settings.defined().into_iter().zip(values))
+    }
+}
+
+impl Settings {
+    fn defined(&self) -> [&Word; 7] {
         [
-            (&settings.max_messages, or_none(config.max_messages)),
-            (&settings.max_bytes, or_none(config.max_bytes)),
-            (
-                &settings.max_message_bytes,
-                or_none(config.max_message_bytes).min(MAX_BODY_BYTES as u64),
-            ),
-            (&settings.max_readers, or_none(config.max_readers.into())),
-            (
-                &settings.stale_after,
-                or_none(if config.timed {
-                    config.stale_nanoseconds()
-                } else {
-                    0
-                }),
-            ),
-            (&settings.flags, config.flags()),
-            (&settings.id, self.id),
+            &self.max_messages,
+            &self.max_bytes,
+            &self.max_message_bytes,
+            &self.max_readers,
+            &self.stale_after,
+            &self.flags,
+            &self.id,
         ]
+    }
+
+    /// Under the journal's lock, which every change of a definition holds.
+    pub fn check_seal(&self) -> Result<()> {
+        match self.seal.get() == seal_of(self.defined().map(Word::get)) {
+            true => Ok(()),
+            false => Err(damaged("a queue's settings")),
+        }
+    }
+
+    /// All of the check that a write to memory can afford.
+    #[inline]
+    pub fn has_sound_flags(&self) -> bool {
+        let flags = self.flags.get();
+        (flags ^ flags >> 32) as u32 == u32::MAX
     }
 }

@@ -5,13 +5,13 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Queue;
-use super::entry::{BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry};
+use super::entry::{BODY_IN_BLOCKS, BODY_IN_JOURNAL, DURABLE, Entry};
 use super::layout::{BODY_BLOCK_HEADER_BYTES, Chunk};
 use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::record::PUT_BYTES;
 use crate::message::{Header, Message, Properties, Timestamp};
-use crate::region::{Block, MAX_BLOCK_BYTES};
+use crate::region::{Block, MAX_BLOCK_BYTES, damaged};
 
 const PIECE_BYTES: usize = (MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize;
 
@@ -35,8 +35,42 @@ pub struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
+    /// A durable message is held to its checksums.
     #[inline(always)]
     pub(super) fn new(
+        queue: Queue<'a>,
+        entry: Entry<'a>,
+        cache: &'a BodyCache,
+        now: u64,
+    ) -> Result<Self> {
+        let delivery = Self::unchecked(queue, entry, cache, now)?;
+        if entry.has(DURABLE) {
+            delivery.check()?;
+        }
+        Ok(delivery)
+    }
+
+    #[inline(never)]
+    fn check(&self) -> Result<()> {
+        self.entry.check_header(self.queue.id(), &self.properties)?;
+        if self.entry.has(BODY_IN_JOURNAL) {
+            return Ok(());
+        }
+        let (mut checksum, mut buffer) = (crc32fast::Hasher::new(), [0; 1024]);
+        for offset in (0..self.header.body_bytes).step_by(buffer.len()) {
+            let count = buffer.len().min(self.header.body_bytes - offset);
+            self.read_field(offset, &mut buffer[..count])?;
+            checksum.update(&buffer[..count]);
+        }
+        match checksum.finalize() == self.entry.body_checksum() {
+            true => Ok(()),
+            false => Err(damaged("a journaled message's body")),
+        }
+    }
+
+    /// For choosing among messages.
+    #[inline(always)]
+    pub(super) fn unchecked(
         queue: Queue<'a>,
         entry: Entry<'a>,
         cache: &'a BodyCache,
@@ -134,7 +168,7 @@ impl<'a> Delivery<'a> {
             position.plus(PUT_BYTES + self.properties.len()),
             self.header.body_bytes,
         )?;
-        if u64::from(crc32fast::hash(&body)) != self.entry.stored.checksum.get() {
+        if crc32fast::hash(&body) != self.entry.body_checksum() {
             return Err(journal.damaged_at(position, "a message's checksum is wrong"));
         }
         Ok(body)

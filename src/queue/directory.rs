@@ -6,6 +6,7 @@ use super::definition::{Definition, QueueConfig, check_queue_name};
 use super::layout::{QUEUES_PER_PAGE, QueuePage};
 use super::records::{self, RecordChange, Space};
 use super::{Core, Queue};
+use crate::journal::Tally;
 use crate::region::layout::DirectoryState;
 use crate::region::{Block, Guard, Lock, Owner, Word, damaged};
 use crate::sys::process;
@@ -63,9 +64,13 @@ impl Core {
             .set(state.numbers.get().max(u64::from(number) + 1));
         let queue = self.queue(number)?;
         let (reading, writing) = (queue.lock_reading()?, queue.lock_writing()?);
+        if queue.id() != 0 || reading.state.chunks.get() != 0 {
+            return Err(damaged("a queue's record is in use and counts as free"));
+        }
         self.region.clear_after::<Word, _>(queue.settings());
         self.region.clear_after::<Lock, _>(reading.state);
         self.region.clear_after::<Lock, _>(writing.state);
+        writing.state.staged_sequence.set(!0);
         queue.record.name.set(name.as_bytes());
         let start = writing.open_first_chunk()?;
         queue.record.published.tail.set(start.0);
@@ -117,9 +122,17 @@ impl<'a> Directory<'a> {
         change: &'c RecordChange,
         stores: impl IntoIterator<Item = (&'c Word, u64)>,
     ) -> Result<()> {
+        self.run(change, |commit| commit.store(stores))
+    }
+
+    fn run<'c>(
+        &'c self,
+        change: &'c RecordChange,
+        more: impl FnOnce(&mut Commit<'c>),
+    ) -> Result<()> {
         let mut commit = Commit::new(self.core);
         commit.change_record(change)?;
-        commit.store(stores);
+        more(&mut commit);
         commit.store([(
             &self.state.version,
             self.state.version.get().wrapping_add(1),
@@ -127,10 +140,10 @@ impl<'a> Directory<'a> {
         commit.run().map(drop)
     }
 
-    fn define(&self, queue: Queue<'a>, definition: &Definition) -> Result<()> {
+    fn define(&self, name: &str, queue: Queue<'a>, definition: &Definition) -> Result<()> {
         let change = RecordChange::set(
             Space::Queues,
-            queue.name().as_bytes(),
+            name.as_bytes(),
             &definition.encode(),
             !definition.config.temporary,
         )?;
@@ -193,18 +206,30 @@ impl<'a> Directory<'a> {
         }
         let unused = queue.id() != 0 && queue.is_deleting() && !queue.has_live_connections()?;
         if unused {
-            self.remove(queue)?;
+            let name = queue.name();
+            self.check_deleted(&name, queue)?;
+            self.remove(&name, queue)?;
         }
         Ok(unused)
     }
 
-    fn remove(&self, queue: Queue<'a>) -> Result<()> {
+    /// One word marks a queue as deleted. That is too little to drop a journaled one on.
+    fn check_deleted(&self, name: &str, queue: Queue<'a>) -> Result<()> {
+        let stored = self.core.record_message(Space::Queues, name.as_bytes())?;
+        let transient = stored.filter(|message| !message.header.durable);
+        match transient.and_then(|message| Definition::decode(&message.body)) {
+            Some(definition) if definition.id == queue.id() => Ok(()),
+            _ => Err(damaged("a queue's record")),
+        }
+    }
+
+    fn remove(&self, name: &str, queue: Queue<'a>) -> Result<()> {
         self.state
             .first_free
             .set(self.state.first_free.get().min(queue.number.into()));
-        self.commit(
-            &RecordChange::remove(Space::Queues, queue.name().as_bytes())?,
-            [(&queue.settings().id, 0)],
+        self.run(
+            &RecordChange::remove(Space::Queues, name.as_bytes())?,
+            |commit| commit.end(queue),
         )?;
         self.core.note_released(queue.journal_bytes());
         // The queue is gone either way; what fails here is made good by a repair or a rebuild.
@@ -217,11 +242,14 @@ impl<'a> Directory<'a> {
         if queue.journal_bytes() == 0 {
             return Ok(());
         }
-        let (side, mut count) = (queue.lock_reading()?, 0);
+        let (side, mut tally) = (queue.lock_reading()?, Tally::default());
         for entry in side.ready() {
-            count += u64::from(entry?.has(super::entry::DURABLE));
+            let entry = entry?;
+            if entry.has(super::entry::DURABLE) {
+                tally.add(entry.position().segment(), -1);
+            }
         }
-        self.core.journal.forget_messages(count)
+        self.core.journal.lock()?.forget(&tally)
     }
 
     fn sweep_some(&self, count: u32) -> Result<()> {
@@ -299,7 +327,7 @@ impl<'a> Directory<'a> {
         if config.temporary {
             self.core.region.owner()?.store(&queue.settings().owner);
         }
-        self.define(queue, &definition)
+        self.define(name, queue, &definition)
             .inspect_err(|_| drop(self.free_storage(queue)))?;
         Ok(true)
     }
@@ -315,13 +343,13 @@ impl<'a> Directory<'a> {
             .iter()
             .filter(|target| !before.targets.contains(target));
         new_targets.try_for_each(|target| self.require_target(target).map(drop))?;
-        self.define(queue, &definition)
+        self.define(name, queue, &definition)
     }
 
     pub fn delete(&self, name: &str) -> Result<()> {
         let (queue, definition) = self.require(name)?;
         if !queue.has_live_connections()? {
-            return self.remove(queue);
+            return self.remove(name, queue);
         }
         // The definition stays in memory for those connected, and leaves the journal now.
         let change =

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::record::{Position, put_record_bytes};
 use crate::message::{Header, MAX_BODY_BYTES, Timestamp};
-use crate::region::{MAX_BLOCK_BYTES, Region, damaged};
+use crate::region::{MAX_BLOCK_BYTES, Region, damaged, seal_of};
 
 pub const DURABLE: u8 = 1;
 pub const PINNED: u8 = 2;
@@ -53,14 +53,15 @@ impl Spot {
 }
 
 /// An entry's state word: the holding connection's offset, two marks and the delivery count.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct State(u64);
 
 impl State {
     const DELIVERIES: u64 = (1 << 22) - 1;
     const GONE_BIT: u64 = 1 << 22;
     const DOOMED_BIT: u64 = 1 << 23;
-    pub const GONE: Self = Self(Self::GONE_BIT);
+    /// Several bits away from any other state, so that damage is not taken for it.
+    pub const GONE: Self = Self(Self::GONE_BIT | 0x2A_5A5A);
 
     #[inline]
     pub fn is_ready(self) -> bool {
@@ -251,6 +252,39 @@ impl<'a> Entry<'a> {
             pinned: self.has(PINNED),
             deliveries: self.state().deliveries() as u32,
             recovered: self.has(RECOVERED),
+        }
+    }
+
+    fn header_checksum(&self, queue_id: u64, properties: &[u8]) -> u64 {
+        let stored = self.stored;
+        let seal = seal_of([
+            queue_id,
+            self.shape,
+            stored.sequence.get(),
+            stored.written.get(),
+            stored.body_bytes.get(),
+            stored.epoch.get(),
+            crc32fast::hash(properties).into(),
+        ]);
+        (seal ^ seal >> 32) << 32
+    }
+
+    pub fn set_checksums(&self, queue_id: u64, properties: &[u8], body: &[u8]) {
+        let header = self.header_checksum(queue_id, properties);
+        self.stored
+            .checksum
+            .set(header | u64::from(crc32fast::hash(body)));
+    }
+
+    pub fn body_checksum(&self) -> u32 {
+        self.stored.checksum.get() as u32
+    }
+
+    /// Acting on a wrong durable entry would lose a message that the journal still has.
+    pub fn check_header(&self, queue_id: u64, properties: &[u8]) -> Result<()> {
+        match (self.header_checksum(queue_id, properties) ^ self.stored.checksum.get()) >> 32 {
+            0 => Ok(()),
+            _ => Err(damaged("a journaled message's header")),
         }
     }
 

@@ -159,11 +159,42 @@ impl<'a> ReadSide<'a> {
 
     #[inline(never)]
     pub fn unindex(&self, entry: &Entry<'_>) {
-        self.update_index(entry, |key| self.tree().remove(key));
+        self.update_index(entry, |key| match self.tree().remove(key)? {
+            true => Ok(()),
+            false => Err(damaged("a queue's index lacks a message")),
+        });
     }
 
     pub fn reindex(&self, entry: &Entry<'_>) {
         self.update_index(entry, |key| self.tree().insert(key, entry.spot.0));
+    }
+
+    /// Only two entries can have a part of their keys in the tree: the one whose state was
+    /// changing, and the next to be added.
+    pub fn repair_index(&self, changed: Option<Entry<'a>>) -> Result<()> {
+        let cursor = &self.state.index.cursor;
+        let purge = |entry| self.each_key(&entry, |key| self.tree().remove(key).map(drop));
+        let repair = || {
+            self.tree().repair()?;
+            match self.entry_at(cursor.spot())? {
+                Some(next) if next.sequence() <= cursor.passed.get() => {
+                    cursor.spot.set(next.next().0)
+                }
+                Some(next) => purge(next)?,
+                None => {}
+            }
+            if let Some(entry) = changed {
+                purge(entry)?;
+                if entry.state().doomed(false).is_ready() {
+                    self.reindex(&entry);
+                }
+            }
+            Result::Ok(())
+        };
+        if self.state.index.kinds.get() == 0 || repair().is_err() {
+            self.drop_index()?;
+        }
+        Ok(())
     }
 
     /// Adds the messages that can be read by now. Tells what the first that cannot is waiting for.
@@ -180,7 +211,7 @@ impl<'a> ReadSide<'a> {
         // A fast writer must not keep us here for ever. Its count may trail its tail by one.
         let last = self.queue.record.writing.last_sequence.get();
         while let Some(entry) = self.entry_at(index.cursor.spot())? {
-            if entry.state().is_ready() {
+            if self.is_ready(&entry)? {
                 if let Some(pending) = self.gate(&entry)? {
                     return Ok(Some(pending));
                 }

@@ -40,12 +40,15 @@ shared! {
     pub struct Settings {
         /// Zero while the record is free.
         pub id: Word,
+        /// With their complement above, so that zeros do not pass for a queue in memory.
         pub flags: Word,
         pub max_messages: Word,
         pub max_bytes: Word,
         pub max_message_bytes: Word,
         pub max_readers: Word,
         pub stale_after: Word,
+        /// Over all of the above.
+        pub seal: Word,
         pub readers: Word,
         /// The only priority seen so far plus one, zero for none, or `MIXED_PRIORITIES`.
         pub priorities: Word,
@@ -65,6 +68,7 @@ shared! {
         pub bytes: Word,
         /// What the two above become once the tail reaches `staged_tail`.
         pub staged_tail: Word,
+        /// Inverted. Between writes it vouches for `last_sequence`.
         pub staged_sequence: Word,
         pub staged_bytes: Word,
         /// The readers' counts when last seen, which spares a look at their cache line.
@@ -113,7 +117,20 @@ shared! {
         /// Set by the commit that removes the entries marked as doomed.
         pub doom_committed: Word,
         pub connections: Word,
+        pub turn: Turn,
         pub index: IndexState,
+    }
+
+    /// Tells a repair where to look, so that its time does not grow with the queue.
+    pub struct Turn {
+        /// The sequence number of the entry whose state was changed last, or is about to be.
+        pub changing: Word,
+        /// No entry after this one has ever been anything but ready.
+        pub reach: Word,
+        /// What the counts of removed messages are once that entry is gone.
+        pub removed: Word,
+        pub removed_bytes: Word,
+        pub removed_journal_bytes: Word,
     }
 
     pub struct Cursor {
@@ -131,6 +148,8 @@ shared! {
         pub nodes: Word,
         pub node_count: Word,
         pub free_nodes: Word,
+        /// The node that is gaining or losing an item, or zero.
+        pub changing: Word,
     }
 
     #[repr(align(64))]
@@ -144,6 +163,8 @@ shared! {
         pub previous: Word,
         /// Equals `used` when every entry is gone.
         pub gone: Word,
+        /// How many of its entries are held or doomed; never too few.
+        pub claimed: Word,
         /// No entry here needs an older segment of the journal.
         pub oldest_segment: Word,
     }
@@ -159,6 +180,7 @@ shared! {
         /// The rest is set only where the flags call for it.
         pub log: Word,
         pub epoch: Word,
+        /// Of a durable message: that of the header and properties above that of the body.
         pub checksum: Word,
     }
 

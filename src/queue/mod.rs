@@ -4,6 +4,7 @@
 //! (each by queue number), segments, journal, pool.
 
 mod apply;
+mod audit;
 mod cleaner;
 pub mod commit;
 mod connection;
@@ -24,6 +25,7 @@ pub mod receive;
 pub mod records;
 mod repair;
 pub mod select;
+mod states;
 mod tidy;
 mod tree;
 mod writing;

@@ -28,7 +28,10 @@ impl<'a> WriteSide<'a> {
         body: &[u8],
     ) -> Result<Entry<'a>> {
         let entry = if header.durable {
-            self.place_durable(batch, header, flags | entry::DURABLE, properties, body)?
+            let entry =
+                self.place_durable(batch, header, flags | entry::DURABLE, properties, body)?;
+            entry.set_checksums(self.queue.id(), properties, body);
+            entry
         } else if body.len() > MAX_INLINE_BODY_BYTES {
             self.place_long(batch.tail, header, flags, properties, body)?
         } else {
@@ -93,16 +96,14 @@ impl<'a> WriteSide<'a> {
         let memory_to_spare = backlog < MAX_CACHED_BACKLOG_BYTES
             && region.header().pool.memory_in_use() < region.header().cache_limit.get();
         let in_journal_alone = |arena| {
-            let entry = self.place_in(
+            self.place_in(
                 arena,
                 batch.tail,
                 header,
                 flags | BODY_IN_JOURNAL,
                 properties,
                 &[],
-            )?;
-            entry.stored.checksum.set(crc32fast::hash(body).into());
-            Ok(entry)
+            )
         };
         if !memory_to_spare {
             return in_journal_alone(Arena::IndexFile)

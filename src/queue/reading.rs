@@ -1,8 +1,8 @@
-//! The readers' side of a queue: walking entries, holding, returning and removing them.
+//! The readers' side of a queue: its lock, and walking its entries and chunks.
 
 use super::Queue;
-use super::entry::{BODY_IN_BLOCKS, Entry, Spot, State};
-use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, Cursor, PREFETCH_BYTES, Reading};
+use super::entry::{Entry, Spot, State};
+use super::layout::{Chunk, ConnectionRecord, Cursor, Reading};
 use crate::region::{Guard, Word, damaged};
 use crate::{Error, ErrorKind, Result};
 
@@ -12,13 +12,6 @@ pub struct Held {
     pub sequence: u64,
     pub(super) spot: Spot,
     pub(super) connection: u64,
-}
-
-/// Why a message leaves its queue.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
-    Acknowledged,
-    Lost,
 }
 
 pub(super) struct ReadSide<'a> {
@@ -35,8 +28,8 @@ impl Cursor {
 
     #[inline]
     pub fn reset(&self, spot: Spot, passed: u64) {
-        self.spot.set(spot.0);
         self.passed.set(passed);
+        self.spot.set(spot.0);
     }
 
     /// Sequence numbers only rise, which ends any walk through a ring.
@@ -135,18 +128,35 @@ impl<'a> ReadSide<'a> {
 
     /// The messages that nobody holds, oldest first.
     pub fn ready(&self) -> impl Iterator<Item = Result<Entry<'a>>> {
-        let entries = self.walk(self.state.cursor.spot());
-        entries.filter(|entry| {
-            entry
-                .as_ref()
-                .map_or(true, |entry| entry.state().is_ready())
+        self.walk(self.state.cursor.spot()).filter_map(|entry| {
+            let ready = entry.and_then(|entry| Ok(self.is_ready(&entry)?.then_some(entry)));
+            ready.transpose()
         })
+    }
+
+    /// A message is never passed over for a state that makes no sense.
+    #[inline(always)]
+    pub fn is_ready(&self, entry: &Entry<'_>) -> Result<bool> {
+        let state = entry.state();
+        if !state.is_ready() && state != State::GONE {
+            self.check_held(state)?;
+        }
+        Ok(state.is_ready())
+    }
+
+    #[inline(never)]
+    fn check_held(&self, state: State) -> Result<()> {
+        if state.is_gone() || state.is_doomed() || self.connection(state.holder())?.held.get() == 0
+        {
+            return Err(damaged("a message's state"));
+        }
+        Ok(())
     }
 
     #[inline(always)]
     pub fn first_ready(&self) -> Result<Option<Entry<'a>>> {
         while let Some(entry) = self.entry_at(self.state.cursor.spot())? {
-            if entry.state().is_ready() {
+            if self.is_ready(&entry)? {
                 return Ok(Some(entry));
             }
             self.state.cursor.pass(&entry)?;
@@ -169,94 +179,6 @@ impl<'a> ReadSide<'a> {
             ));
         }
         Ok(entry)
-    }
-
-    #[inline]
-    fn leave_ready(&self, entry: &Entry<'a>) {
-        let cursor = &self.state.cursor;
-        if cursor.spot() == entry.spot {
-            cursor.reset(entry.next(), entry.sequence());
-            // Near the tail, fetching ahead would take lines from under the writer.
-            let (ahead, tail) = (
-                entry.next().plus(PREFETCH_BYTES),
-                Spot(self.state.known_tail.get()),
-            );
-            if ahead.chunk() != tail.chunk() || ahead.within() + PREFETCH_BYTES < tail.within() {
-                self.queue.region.prefetch(ahead.offset());
-            }
-        }
-        if self.state.index.kinds.get() != 0 {
-            self.unindex(entry);
-        }
-    }
-
-    #[inline(always)]
-    pub fn hold(&self, entry: &Entry<'a>, connection: u64) -> Result<Held> {
-        self.connection(connection)?.held.add(1);
-        entry.set_state(entry.state().held_by(connection));
-        self.leave_ready(entry);
-        Ok(Held {
-            sequence: entry.sequence(),
-            spot: entry.spot,
-            connection,
-        })
-    }
-
-    /// The caller wakes the queue's readers.
-    pub fn put_back(&self, entry: &Entry<'a>) -> Result<()> {
-        self.connection(entry.state().holder())?.held.subtract(1);
-        entry.set_state(entry.state().released());
-        if entry.sequence() <= self.state.cursor.passed.get() {
-            self.state
-                .cursor
-                .reset(entry.spot, entry.sequence().saturating_sub(1));
-        }
-        self.reindex(entry);
-        Ok(())
-    }
-
-    /// For a durable message, only after its removal is in the journal. It cannot fail: the
-    /// first store decides, and what cannot be tidied now is left for a repair.
-    #[inline(always)]
-    pub fn remove(&self, entry: &Entry<'a>, fate: Fate, now: u64) {
-        let (state, before) = (self.state, entry.state());
-        entry.set_state(State::GONE);
-        state.removed.add(1);
-        state.removed_bytes.add(entry.body_bytes() as u64);
-        state.removed_journal_bytes.add(entry.journal_bytes());
-        match fate {
-            Fate::Lost => state.lost.add(1),
-            Fate::Acknowledged => {
-                let transit = now.saturating_sub(entry.stored.written.get());
-                state.last_acknowledge.set(now);
-                state.last_transit.set(transit);
-                state.total_transit.add(transit / 1000);
-            }
-        }
-        let _ = self
-            .guard
-            .spoil_on_error(self.release(entry, before.holder()));
-    }
-
-    #[inline(always)]
-    fn release(&self, entry: &Entry<'a>, holder: u64) -> Result<()> {
-        match holder {
-            0 => self.leave_ready(entry),
-            _ => self.connection(holder)?.held.subtract(1),
-        }
-        let chunk = self.chunk(entry.spot.chunk())?;
-        chunk.gone.add(entry.stride());
-        if entry.spot.within() == CHUNK_HEADER_BYTES {
-            if entry.has(BODY_IN_BLOCKS) {
-                self.queue.region.free_blocks(&chunk.body)?;
-            }
-            // A reader that keeps up empties a chunk before the writer has left it.
-            self.free_if_spent(chunk.previous.get())?;
-        }
-        if chunk.gone.get() == chunk.used.get() {
-            self.free_if_spent(entry.spot.chunk())?;
-        }
-        Ok(())
     }
 
     /// Frees the chunk if nothing is left in it, and then likewise the one before.

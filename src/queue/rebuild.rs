@@ -58,7 +58,7 @@ impl History {
             .filter(|_| put.header.sequence > self.last_restored)
             .ok_or_else(malformed)?;
         let side = queue.lock_writing()?;
-        let mut batch = side.begin();
+        let mut batch = side.begin()?;
         let flags = RECOVERED | entry_flags(put.header.pinned, properties.expires.is_some());
         side.place(&mut batch, &put.header, flags, put.properties, put.body)?
             .stored
@@ -67,6 +67,11 @@ impl History {
         side.publishing_stores(&batch)
             .iter()
             .for_each(|(word, value)| word.set(*value));
+        queue
+            .core
+            .journal
+            .tally_of(Position(log & !MOVED).segment())
+            .add(1);
         (self.last_restored, self.restored) = (put.header.sequence, self.restored + 1);
         Ok(())
     }
@@ -102,6 +107,7 @@ impl History {
             .count_restored(self.restored, queue.journal_bytes());
         let writing = &queue.record.writing;
         writing.last_sequence.set(self.last_sequence);
+        writing.staged_sequence.set(!self.last_sequence);
         writing.sequence_at_reset.set(self.last_sequence);
         writing
             .counter_segment
@@ -169,7 +175,9 @@ impl Core {
             })?;
         queues
             .values_mut()
-            .try_for_each(|(queue, history)| history.finish(*queue, progress))
+            .try_for_each(|(queue, history)| history.finish(*queue, progress))?;
+        self.journal.open_for_appending();
+        Ok(())
     }
 
     fn survey(&self, manifest: &Manifest, progress: &dyn Fn()) -> Result<HashMap<u64, History>> {
@@ -206,11 +214,17 @@ impl Core {
     }
 
     fn revive(&self, name: &str, definition: &Definition) -> Result<Queue<'_>> {
+        if self
+            .queue(definition.number)
+            .is_ok_and(|queue| queue.id() != 0)
+        {
+            let what = "two definitions have one name or number";
+            return Err(self.journal.damaged_at(self.journal.end(), what));
+        }
         let queue = self.prepare_record(definition.number, name)?;
         definition
             .stores(queue.settings())
-            .iter()
-            .for_each(|(word, value)| word.set(*value));
+            .for_each(|(word, value)| word.set(value));
         Ok(queue)
     }
 }

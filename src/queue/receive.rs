@@ -3,8 +3,9 @@
 use super::Queue;
 use super::delivery::{BodyCache, Delivery};
 use super::entry::{DURABLE, Entry, Spot};
-use super::reading::{Fate, Held, ReadSide};
+use super::reading::{Held, ReadSide};
 use super::select::{Lookup, Select};
+use super::states::Fate;
 use crate::Result;
 use crate::journal::record::Position;
 use crate::message::Message;

@@ -9,7 +9,7 @@ use super::entry::Entry;
 use super::parcel::Parcel;
 use super::reading::ReadSide;
 use super::select::{Lookup, Select};
-use crate::message::{Outgoing, Properties};
+use crate::message::{Message, Outgoing, Properties};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const QUEUE_NUMBER: u32 = 0;
@@ -96,16 +96,18 @@ impl<'a> ReadSide<'a> {
 impl Core {
     /// The value may not be on disk yet.
     pub fn record(&self, space: Space, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(self.record_message(space, key)?.map(|message| message.body))
+    }
+
+    pub(super) fn record_message(&self, space: Space, key: &[u8]) -> Result<Option<Message>> {
         check_key(key)?;
         let side = self.queue(QUEUE_NUMBER)?.lock_reading()?;
         let Some(entry) = side.find_record(space, key)? else {
             return Ok(None);
         };
-        Ok(Some(
-            Delivery::new(side.queue, entry, &BodyCache::default(), 0)?
-                .to_message()?
-                .body,
-        ))
+        Delivery::new(side.queue, entry, &BodyCache::default(), 0)?
+            .to_message()
+            .map(Some)
     }
 
     /// The keys of a space that start with `prefix`, sorted.

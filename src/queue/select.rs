@@ -4,7 +4,8 @@ use super::delivery::{BodyCache, Delivery};
 use super::entry::{EXPIRING, Entry, GATED, TOGETHER};
 use super::index::{self, Field, Kind, MAX_SEQUENCE};
 use super::placing::MIXED_PRIORITIES;
-use super::reading::{Fate, ReadSide};
+use super::reading::ReadSide;
+use super::states::Fate;
 use crate::Result;
 use crate::journal::record::Position;
 use crate::message::Header;
@@ -216,7 +217,7 @@ impl<'a> ReadSide<'a> {
             return Ok(admitted);
         }
         let cache = BodyCache::default();
-        let delivery = Delivery::new(self.queue, *entry, &cache, now)?;
+        let delivery = Delivery::unchecked(self.queue, *entry, &cache, now)?;
         let properties = delivery.properties();
         Ok(
             (select.message_id.is_empty() || select.message_id == properties.message_id)

@@ -6,7 +6,7 @@ use super::entry::{self, Spot};
 use super::layout::Writing;
 use super::parcel::{Load, Parcel};
 use crate::message::{Header, Timestamp};
-use crate::region::{Guard, Word};
+use crate::region::{Guard, Word, damaged};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
@@ -83,7 +83,10 @@ impl<'a> Queue<'a> {
     #[inline(always)]
     pub fn write_plainly(self, parcel: &Parcel<'_>) -> Result<Option<u64>> {
         let now = clock::coarse();
-        if self.keeps_durably(parcel) || self.has(READER_ONLY) && !self.has_live_reader(now)? {
+        if self.keeps_durably(parcel)
+            || !self.settings().has_sound_flags()
+            || self.has(READER_ONLY) && !self.has_live_reader(now)?
+        {
             return Ok(None);
         }
         self.check_fit(parcel)?;
@@ -100,7 +103,7 @@ impl<'a> Queue<'a> {
             (0..pauses).for_each(|_| std::hint::spin_loop());
             return Err(self.full());
         }
-        let mut batch = side.begin();
+        let mut batch = side.begin()?;
         let (header, chunk) = (side.header_for(&batch, parcel, now), batch.tail.chunk());
         if let Err(error) = side.place(
             &mut batch,
@@ -178,14 +181,22 @@ impl<'a> WriteSide<'a> {
     }
 
     #[inline]
-    pub fn begin(&self) -> Batch {
-        let state = self.state;
-        Batch {
-            tail: self.tail(),
-            sequence: state.last_sequence.get(),
-            bytes: state.bytes.get(),
-            journal_bytes: state.journal_bytes.get(),
+    pub fn last_sequence(&self) -> Result<u64> {
+        let sequence = self.state.last_sequence.get();
+        match sequence == !self.state.staged_sequence.get() {
+            true => Ok(sequence),
+            false => Err(damaged("a queue's sequence number")),
         }
+    }
+
+    #[inline]
+    pub fn begin(&self) -> Result<Batch> {
+        Ok(Batch {
+            tail: self.tail(),
+            sequence: self.last_sequence()?,
+            bytes: self.state.bytes.get(),
+            journal_bytes: self.state.journal_bytes.get(),
+        })
     }
 
     #[inline]
@@ -208,7 +219,7 @@ impl<'a> WriteSide<'a> {
     pub fn publish(&self, batch: &Batch) {
         let state = self.state;
         state.staged_tail.set(batch.tail.0);
-        state.staged_sequence.set(batch.sequence);
+        state.staged_sequence.set(!batch.sequence);
         state.staged_bytes.set(batch.bytes);
         self.queue.record.published.tail.set(batch.tail.0);
         state.last_sequence.set(batch.sequence);
@@ -217,8 +228,9 @@ impl<'a> WriteSide<'a> {
 
     /// The same for a commit to make.
     pub fn publishing_stores(&self, batch: &Batch) -> [(&'a Word, u64); 5] {
+        self.state.staged_tail.set(0);
         [
-            (&self.state.staged_tail, 0),
+            (&self.state.staged_sequence, !batch.sequence),
             (&self.state.last_sequence, batch.sequence),
             (&self.state.bytes, batch.bytes),
             (&self.state.journal_bytes, batch.journal_bytes),

@@ -7,10 +7,11 @@ use super::memory::{Text, Word, shared};
 use super::pool::{MAX_BLOCK_BYTES, Pool};
 
 pub const MAGIC: u64 = u64::from_le_bytes(*b"IQRREGN\0");
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 pub const SLOTS: usize = 4096;
 pub const BELLS: usize = 64;
 pub const NOTE_STORES: usize = 2048;
+pub const TALLIED_SEGMENTS: usize = 2048;
 pub const QUEUE_PAGES: usize = 1041;
 pub const HEAP_START: u64 = (size_of::<Header>() as u64).next_multiple_of(MAX_BLOCK_BYTES);
 
@@ -66,6 +67,9 @@ shared! {
 
     #[repr(align(128))]
     pub struct JournalState {
+        /// The live messages in each segment, by its number modulo the length. It comes first, so
+        /// that a run of zeros cannot cover both it and the queues without breaking the seal.
+        pub tally: [Word; TALLIED_SEGMENTS],
         pub append: AppendState,
         pub sync: SyncState,
         pub segments: SegmentState,
@@ -86,6 +90,8 @@ shared! {
         pub changes_end: Word,
         /// Messages in the journal that have yet to be removed; never too few.
         pub live_messages: Word,
+        /// Over `end`, `segment_bytes`, `segment_salt` and `live_messages`.
+        pub seal: Word,
         /// Bytes that messages have ever taken. Less `released`, it is what they take now.
         pub admitted: Word,
         /// How many of the note's stores belong to a commit under way.

@@ -115,16 +115,16 @@ impl Lock {
                 }
             }
             let seen = seen | WAITERS;
-            if futex::wait(&self.holder, seen, futex::ANY_TOPIC, PROBE_PERIOD) {
+            let holder = super::Owner(seen & !WAITERS);
+            if region.is_likely_dead(holder) && !region.is_alive(holder) {
+                if self.inherit(seen, me) {
+                    return Ok(true);
+                }
+            } else if futex::wait(&self.holder, seen, futex::ANY_TOPIC, PROBE_PERIOD) {
                 last_progress = Instant::now();
             } else if last_probe.elapsed() >= PROBE_PERIOD {
                 last_probe = Instant::now();
-                let holder = super::Owner(seen & !WAITERS);
-                if !region.is_alive(holder) {
-                    if self.inherit(seen, me) {
-                        return Ok(true);
-                    }
-                } else if last_progress.elapsed() >= STALL_LIMIT {
+                if region.is_alive(holder) && last_progress.elapsed() >= STALL_LIMIT {
                     let (id, name) = region.process_of(holder);
                     let detail = format!(
                         "process {id} ({name:?}) has held a lock of the hub for ten seconds; is it stopped?"

@@ -7,16 +7,19 @@ pub mod layout;
 mod lock;
 mod memory;
 mod pool;
+mod seal;
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use layout::{SLOTS, Slot};
 pub use lock::{Guard, Lock, STALL_LIMIT};
 pub(crate) use memory::shared;
 pub use memory::{Arena, Memory, Shared, Text, Word, damaged};
 pub use pool::{Block, MAX_BLOCK_BYTES};
+pub use seal::seal_of;
 
 use crate::sys::file::KeptFile;
 use crate::sys::presence::Presence;
@@ -49,6 +52,8 @@ pub struct Region {
     owner: Owner,
     incarnation: Incarnation,
     slots_file: Arc<KeptFile>,
+    /// The last attachment found dead. It may have left hundreds of locks, each worth a wait.
+    last_dead: AtomicU32,
     _presence: Presence,
 }
 
@@ -100,6 +105,7 @@ impl Region {
             owner,
             incarnation: Incarnation::current(),
             slots_file,
+            last_dead: AtomicU32::new(0),
             _presence: presence,
         })
     }
@@ -127,9 +133,30 @@ impl Region {
 
     /// When the kernel cannot be asked the answer is yes: stealing from the living does harm.
     pub fn is_alive(&self, owner: Owner) -> bool {
-        owner == self.owner
-            || self.slot(owner).generation.get() == u64::from(owner.0) / SLOTS as u64
-                && Presence::any_within(&self.slots_file, owner.slot() as u64, 1).unwrap_or(true)
+        let alive = owner == self.owner
+            || self.has_slot(owner)
+                && Presence::any_within(&self.slots_file, owner.slot() as u64, 1).unwrap_or(true);
+        if !alive {
+            self.last_dead.store(owner.0, Ordering::Relaxed);
+        }
+        alive
+    }
+
+    fn has_slot(&self, owner: Owner) -> bool {
+        self.slot(owner).generation.get() == u64::from(owner.0) / SLOTS as u64
+    }
+
+    /// Whether asking after it is worth a system call right away.
+    fn is_likely_dead(&self, owner: Owner) -> bool {
+        self.last_dead.load(Ordering::Relaxed) == owner.0 || !self.has_slot(owner)
+    }
+
+    /// With our slot overwritten, others would take us for dead and our locks for free.
+    pub fn check_own_slot(&self) -> Result<()> {
+        match self.has_slot(self.owner) {
+            true => Ok(()),
+            false => Err(damaged("this process's slot")),
+        }
     }
 
     pub fn process_of(&self, owner: Owner) -> (u32, String) {
