@@ -62,7 +62,10 @@ fn a_torn_last_record_is_cut_kept_and_reported() {
     let site = Site::new();
     let hub = site.attach_with("Q", &journaled());
     write_all(&hub, "Q", &["first", "second", "torn"]);
-    flip(&copy_container(&site).join(FIRST_SEGMENT), "torn");
+    let copy = copy_container(&site);
+    flip(&copy.join(FIRST_SEGMENT), "torn");
+    // Had the sync not finished, nothing would say that it had.
+    fs::write(copy.join("synced"), []).unwrap();
     let copy = Hub::attach(&site.location, "COPY").unwrap();
     let torn = copy.info().unwrap().torn_tails;
     assert!(torn.len() == 1 && fs::read(&torn[0]).unwrap().ends_with(b"uorn"));
@@ -122,12 +125,16 @@ fn a_body_damaged_on_disk_is_never_delivered() {
 #[test]
 fn a_newer_format_is_refused() {
     let site = site_with_three_messages();
-    File::options()
-        .write(true)
-        .open(site.file("manifest"))
-        .unwrap()
-        .write_all_at(&[2], 8)
-        .unwrap();
+    let mut manifest = fs::read(site.file("manifest")).unwrap();
+    manifest[8] = 2;
+    fs::write(site.file("manifest"), &manifest).unwrap();
+    assert_eq!(
+        failure(Hub::attach(&site.location, HUB)),
+        ErrorKind::ContainerDamaged
+    );
+    let (covered, checksum) = manifest.split_last_chunk_mut().unwrap();
+    *checksum = crc32fast::hash(covered).to_le_bytes();
+    fs::write(site.file("manifest"), &manifest).unwrap();
     assert_eq!(
         failure(Hub::attach(&site.location, HUB)),
         ErrorKind::NewerFormat

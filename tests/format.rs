@@ -22,7 +22,7 @@ fn checksum(bytes: &[u8]) -> u64 {
     crc32fast::hash(bytes).into()
 }
 
-/// Each record's offset, how far the journal was then on disk, and its contents.
+/// For records of one operation: each one's offset, how far the journal was then on disk, and its contents.
 fn records(segment: &[u8], salt: u64) -> Vec<(u64, u64, &[u8])> {
     let (mut offset, mut records) = (32, Vec::new());
     while segment[offset..].starts_with(b"IQRr") {
@@ -31,7 +31,10 @@ fn records(segment: &[u8], salt: u64) -> Vec<(u64, u64, &[u8])> {
         let covered = [&salt.to_le_bytes(), &position.to_le_bytes(), &record[..20]].concat();
         assert_eq!(
             numbers(record, [(16, 4), (20, 4)]),
-            [checksum(contents), checksum(&covered)]
+            [
+                checksum(&contents[..contents.len().min(44)]),
+                checksum(&covered)
+            ]
         );
         records.push((position, number(record, 8, 8), contents));
         offset += (24 + contents.len()).next_multiple_of(8);
@@ -133,9 +136,14 @@ fn the_files_are_as_documented() {
         panic!("expected a definition, a put, a removal and a closing mark");
     };
     assert_eq!(proven, mark);
+    let synced = std::fs::read(site.file("synced")).unwrap();
+    assert_eq!(
+        numbers(&synced, [(0, 8), (8, 4)]),
+        [mark, checksum(&synced[..8])]
+    );
 
     assert_eq!(numbers(define, [(0, 1), (2, 2), (8, 8)]), [1, 9, 1]);
-    assert_eq!(&define[40..49], b"\x06\x01\0Q\x03\x02\0\x01\0");
+    assert_eq!(&define[44..53], b"\x06\x01\0Q\x03\x02\0\x01\0");
     let fields = [
         (0, 8),
         (8, 4),
@@ -147,10 +155,10 @@ fn the_files_are_as_documented() {
         (48, 4),
     ];
     assert_eq!(
-        numbers(&define[49..], fields),
+        numbers(&define[53..], fields),
         [id, 1, 1 | 4, 5, 600, 70, 900_000_000_000, 2]
     );
-    assert_eq!(&define[49 + 52..], b"\x02\0hi\0");
+    assert_eq!(&define[53 + 52..], b"\x02\0hi\0");
 
     let fields = [
         (0, 1),
@@ -166,7 +174,8 @@ fn the_files_are_as_documented() {
         numbers(put, fields),
         [1, 128 + 7, 5, 4, id, 1, header.written.0, header.epoch]
     );
-    assert_eq!(&put[40..], b"\x07\x02\0idbody");
+    assert_eq!(number(put, 40, 4), checksum(&put[44..]));
+    assert_eq!(&put[44..], b"\x07\x02\0idbody");
     assert_eq!(
         (
             numbers(remove, [(0, 4), (4, 4), (8, 8), (16, 8)]),

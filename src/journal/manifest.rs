@@ -13,7 +13,7 @@ pub const FORMAT_VERSION: u32 = 1;
 pub const SEGMENT_HEADER_BYTES: u64 = 32;
 pub const MAX_SEGMENT_BYTES: u64 = 2 << 30;
 const MAGIC: &[u8; 8] = b"IQRHUB\0\0";
-const NAME: &str = "manifest";
+pub const NAME: &str = "manifest";
 const NEXT_NAME: &str = "manifest.next";
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -24,6 +24,24 @@ pub struct Limits {
     pub region_bytes: u64,
     pub queues: u32,
     pub loss_window: Duration,
+}
+
+impl Limits {
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        out.u32(self.queues)
+            .u64(self.container_bytes)
+            .u64(self.region_bytes);
+        out.u64(self.loss_window.as_nanos() as u64);
+    }
+
+    pub fn decode(fields: &mut Decoder<'_>) -> Option<Self> {
+        Some(Self {
+            queues: fields.u32()?,
+            container_bytes: fields.u64()?,
+            region_bytes: fields.u64()?,
+            loss_window: Duration::from_nanos(fields.u64()?),
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -81,18 +99,9 @@ impl Manifest {
     }
 
     fn encode(&self) -> Vec<u8> {
-        let Limits {
-            container_bytes,
-            region_bytes,
-            queues,
-            loss_window,
-        } = self.limits;
         let mut out = MAGIC.to_vec();
-        out.u32(FORMAT_VERSION)
-            .u32(queues)
-            .u64(container_bytes)
-            .u64(region_bytes);
-        out.u64(loss_window.as_nanos() as u64).u64(self.proven.0);
+        self.limits.encode(out.u32(FORMAT_VERSION));
+        out.u64(self.proven.0);
         out.u32(self.segments.first().map_or(1, |segment| segment.number))
             .u32(self.segments.len() as u32);
         for segment in &self.segments {
@@ -103,20 +112,20 @@ impl Manifest {
         out
     }
 
-    fn decode(bytes: &[u8]) -> Option<Self> {
+    /// The version and what follows it. Every format ends with the same checksum, so that a
+    /// damaged version is not taken for a newer one.
+    fn checked(bytes: &[u8]) -> Option<(u32, Decoder<'_>)> {
         let (covered, checksum) = bytes.split_last_chunk::<4>()?;
         let mut fields = Decoder(covered.strip_prefix(MAGIC)?);
-        if crc32fast::hash(covered) != u32::from_le_bytes(*checksum)
-            || fields.u32()? != FORMAT_VERSION
-        {
+        (crc32fast::hash(covered) == u32::from_le_bytes(*checksum))
+            .then_some((fields.u32()?, fields))
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (FORMAT_VERSION, mut fields) = Self::checked(bytes)? else {
             return None;
-        }
-        let limits = Limits {
-            queues: fields.u32()?,
-            container_bytes: fields.u64()?,
-            region_bytes: fields.u64()?,
-            loss_window: Duration::from_nanos(fields.u64()?),
         };
+        let limits = Limits::decode(&mut fields)?;
         let (proven, first, count) = (Position(fields.u64()?), fields.u32()?, fields.u32()?);
         let segments = (first..first.checked_add(count)?).map(|number| {
             let bytes = fields
@@ -129,7 +138,7 @@ impl Manifest {
             })
         });
         let segments: Vec<Segment> = segments.collect::<Option<_>>()?;
-        (!segments.is_empty()).then_some(Self {
+        (first != 0 && !segments.is_empty()).then_some(Self {
             limits,
             proven,
             segments,
@@ -141,9 +150,7 @@ impl Manifest {
             .open(NAME)
             .and_then(|file| file.read_vec(0, file.size()?.min(MAX_BYTES) as usize))
             .map_err(|cause| io_error(disk, "read", NAME, &cause))?;
-        let version = bytes
-            .strip_prefix(MAGIC)
-            .and_then(|rest| Decoder(rest).u32());
+        let version = Self::checked(&bytes).map(|(version, _)| version);
         if let Some(version) = version.filter(|&version| version > FORMAT_VERSION) {
             let folder = disk.folder().display();
             let detail = format!(

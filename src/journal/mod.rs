@@ -12,9 +12,10 @@ mod segments;
 #[cfg(test)]
 pub mod simulated_disk;
 mod sync;
+pub mod witness;
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use append::{NOTED_TALLIES, Tally};
 use disk::{Disk, DiskFile};
@@ -35,11 +36,12 @@ pub struct Journal {
     disk: Arc<dyn Disk>,
     pub limits: Limits,
     open_segments: Mutex<Vec<(u32, Arc<dyn DiskFile>)>>,
+    witness: OnceLock<Arc<dyn DiskFile>>,
 }
 
-fn damaged(disk: &dyn Disk, name: &str, what: impl std::fmt::Display) -> Error {
+pub fn damaged(disk: &dyn Disk, name: &str, what: impl std::fmt::Display) -> Error {
     let detail = format!(
-        "{} is damaged: {what}; the container's files are left as they are",
+        "{} is damaged: {what}; nothing was changed: `iqr verify` names all the damage, and `iqr salvage` saves the rest",
         disk.folder().join(name).display()
     );
     Error::new(ErrorKind::ContainerDamaged, detail)
@@ -63,6 +65,7 @@ impl Journal {
             disk,
             limits,
             open_segments: Mutex::default(),
+            witness: OnceLock::new(),
         }
     }
 

@@ -1,14 +1,16 @@
 //! The bytes of a journal record. `docs/format.md` has the tables.
 
 use crate::codec::{Decoder, Encoder};
-use crate::message::{Header, Timestamp};
+use crate::message::{Header, MAX_BODY_BYTES, MAX_PRIORITY, Timestamp};
 
 pub const HEADER_BYTES: usize = 24;
-pub const PUT_BYTES: usize = 40;
+pub const PUT_BYTES: usize = 44;
 pub const REMOVAL_RECORD_BYTES: u64 = 48;
 pub const SEAL_RECORD_BYTES: u64 = 32;
 pub const ALIGNMENT: usize = 8;
 const MARKER: &[u8; 4] = b"IQRr";
+const MAX_PROPERTIES_BYTES: u16 = 8192;
+const SEQUENCE_LIMIT: u64 = 1 << 56;
 
 const PUT: u8 = 1;
 const MOVE: u8 = 2;
@@ -70,7 +72,8 @@ impl<'a> Operation<'a> {
     /// The whole length of the put that starts with these `PUT_BYTES`.
     pub fn put_length(start: &[u8]) -> Option<usize> {
         let mut fields = Decoder(start.get(2..)?);
-        Some(PUT_BYTES + usize::from(fields.u16()?) + fields.u32()? as usize)
+        let (properties_bytes, body_bytes) = (usize::from(fields.u16()?), fields.u32()? as usize);
+        (body_bytes <= MAX_BODY_BYTES).then_some(PUT_BYTES + properties_bytes + body_bytes)
     }
 
     pub fn decode(fields: &mut Decoder<'a>) -> Option<Self> {
@@ -81,17 +84,23 @@ impl<'a> Operation<'a> {
         }
         let (queue, sequence) = (
             fields.u64()?,
-            fields.u64().filter(|&sequence| sequence < 1 << 56)?,
+            fields.u64().filter(|&sequence| sequence < SEQUENCE_LIMIT)?,
         );
         match kind {
-            REMOVE => Some(Self::Remove {
+            REMOVE if sequence + u64::from(count) <= SEQUENCE_LIMIT => Some(Self::Remove {
                 queue,
                 first: sequence,
                 count,
             }),
             COUNTER => Some(Self::Counter { queue, sequence }),
-            PUT | MOVE => {
-                let (written, epoch) = (Timestamp(fields.u64()?), fields.u64()?);
+            PUT | MOVE
+                if sequence != 0
+                    && priority & !PINNED <= MAX_PRIORITY
+                    && properties_bytes <= MAX_PROPERTIES_BYTES
+                    && count as usize <= MAX_BODY_BYTES =>
+            {
+                let (written, epoch, _checksum) =
+                    (Timestamp(fields.u64()?), fields.u64()?, fields.u32()?);
                 let header = Header {
                     sequence,
                     epoch,
@@ -120,6 +129,35 @@ impl<'a> Operation<'a> {
     }
 }
 
+/// An operation with the bytes that it was read from.
+pub struct StoredOperation<'a> {
+    pub operation: Operation<'a>,
+    bytes: &'a [u8],
+}
+
+impl<'a> StoredOperation<'a> {
+    pub fn decode(fields: &mut Decoder<'a>) -> Option<Self> {
+        let start = fields.0;
+        let operation = Operation::decode(fields)?;
+        let bytes = &start[..start.len() - fields.0.len()];
+        Some(Self { operation, bytes })
+    }
+
+    /// All but a message's properties and body, which have a checksum of their own. So damage to
+    /// one message spares the rest of its record, and still tells which message it was.
+    fn outline(&self) -> &'a [u8] {
+        &self.bytes[..self.bytes.len().min(PUT_BYTES)]
+    }
+
+    pub fn has_sound_payload(&self) -> bool {
+        self.bytes
+            .split_at_checked(PUT_BYTES)
+            .is_none_or(|(outline, payload)| {
+                outline.ends_with(&crc32fast::hash(payload).to_le_bytes())
+            })
+    }
+}
+
 /// What a message takes in the journal, at most.
 #[inline]
 pub fn put_record_bytes(payload_bytes: usize) -> u64 {
@@ -138,6 +176,7 @@ pub struct Gain {
 /// A record being put together. It is applied whole or not at all.
 pub struct Record {
     bytes: Vec<u8>,
+    outline: crc32fast::Hasher,
     gain: Gain,
 }
 
@@ -147,6 +186,7 @@ impl Record {
         bytes.resize(HEADER_BYTES, 0);
         Self {
             bytes,
+            outline: crc32fast::Hasher::new(),
             gain: Gain::default(),
         }
     }
@@ -186,7 +226,10 @@ impl Record {
                     .u64(header.sequence)
                     .u64(header.written.0)
                     .u64(header.epoch);
-                out.bytes(properties).bytes(body)
+                out.u32(0).bytes(properties).bytes(body);
+                let (outline, payload) = out[offset..].split_at_mut(PUT_BYTES);
+                outline[PUT_BYTES - 4..].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
+                &mut *out
             }
             Operation::Remove {
                 queue,
@@ -198,14 +241,15 @@ impl Record {
             }
             Operation::Seal => out.u64(SEAL.into()),
         };
+        self.outline
+            .update(&out[offset..out.len().min(offset + PUT_BYTES)]);
         offset
     }
 
-    /// Checksums the contents, which is best done before taking the journal's lock.
     pub fn close(mut self) -> ClosedRecord {
-        let contents = &self.bytes[HEADER_BYTES..];
-        let (contents_bytes, checksum) = (contents.len() as u32, crc32fast::hash(contents));
+        let contents_bytes = (self.bytes.len() - HEADER_BYTES) as u32;
         self.bytes.resize(self.stored_bytes() as usize, 0);
+        let checksum = self.outline.finalize();
         self.bytes[..4].copy_from_slice(MARKER);
         self.bytes[4..8].copy_from_slice(&contents_bytes.to_le_bytes());
         self.bytes[16..20].copy_from_slice(&checksum.to_le_bytes());
@@ -251,34 +295,113 @@ impl ClosedRecord {
     }
 }
 
+/// What a segment's salt adds to the checksum of each of its records' headers. One sound header
+/// gives it away, so a segment can be read even if every copy of its salt is lost.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stamp(u32);
+
+impl Stamp {
+    pub fn of_salt(salt: u64) -> Self {
+        let checksum = |salt| header_checksum(salt, Position(0), &[0; HEADER_BYTES]);
+        Self(checksum(salt) ^ checksum(0))
+    }
+}
+
+/// What looks like a record's header. It is sound if its stamp is its segment's.
+pub struct RecordHeader {
+    pub stamp: Stamp,
+    /// How far the journal was on disk when this was written.
+    pub synced: Position,
+    position: Position,
+    contents_bytes: usize,
+    checksum: u32,
+}
+
+impl RecordHeader {
+    /// `bytes` start at `position`.
+    pub fn parse(bytes: &[u8], position: Position) -> Option<Self> {
+        let mut fields = Decoder(bytes.strip_prefix(MARKER)?);
+        Some(Self {
+            position,
+            contents_bytes: fields.u32()? as usize,
+            synced: Position(fields.u64()?),
+            checksum: fields.u32()?,
+            stamp: Stamp(fields.u32()? ^ header_checksum(0, position, bytes)),
+        })
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        (HEADER_BYTES + self.contents_bytes).next_multiple_of(ALIGNMENT)
+    }
+
+    /// `bytes` are those that it was parsed from. `None` if they end before the record does.
+    pub fn record<'a>(&self, bytes: &'a [u8]) -> Option<StoredRecord<'a>> {
+        Some(StoredRecord {
+            position: self.position,
+            synced: self.synced,
+            contents: bytes.get(HEADER_BYTES..HEADER_BYTES + self.contents_bytes)?,
+            checksum: self.checksum,
+        })
+    }
+}
+
+/// The sound headers anywhere in `bytes`, which start at `position`.
+pub fn sound_headers(
+    bytes: &[u8],
+    stamp: Stamp,
+    position: Position,
+) -> impl Iterator<Item = (usize, RecordHeader)> {
+    (0..bytes.len()).step_by(ALIGNMENT).filter_map(move |at| {
+        let header = RecordHeader::parse(&bytes[at..], position.plus(at))?;
+        (header.stamp == stamp).then_some((at, header))
+    })
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Soundness {
+    Whole,
+    /// Every operation is known, but the properties or body of some message are damaged.
+    Outline,
+    Unreadable,
+}
+
 /// A record whose header is sound.
 pub struct StoredRecord<'a> {
     pub position: Position,
     /// How far the journal was on disk when this was written.
     pub synced: Position,
-    contents: &'a [u8],
+    pub contents: &'a [u8],
     checksum: u32,
 }
 
 impl<'a> StoredRecord<'a> {
     /// `bytes` start at `position`.
     pub fn parse(bytes: &'a [u8], salt: u64, position: Position) -> Option<Self> {
-        let mut fields = Decoder(bytes.strip_prefix(MARKER)?);
-        let (contents_bytes, synced, checksum) =
-            (fields.u32()?, Position(fields.u64()?), fields.u32()?);
-        fields
-            .u32()
-            .filter(|_| is_sound_header(bytes, salt, position))?;
-        Some(Self {
-            position,
-            synced,
-            contents: fields.bytes(contents_bytes as usize)?,
-            checksum,
-        })
+        RecordHeader::parse(bytes, position)
+            .filter(|_| is_sound_header(bytes, salt, position))?
+            .record(bytes)
+    }
+
+    pub fn soundness(&self) -> Soundness {
+        let (mut fields, mut outline) = (Decoder(self.contents), crc32fast::Hasher::new());
+        let mut soundness = Soundness::Whole;
+        while !fields.0.is_empty() {
+            let Some(stored) = StoredOperation::decode(&mut fields) else {
+                return Soundness::Unreadable;
+            };
+            outline.update(stored.outline());
+            if !stored.has_sound_payload() {
+                soundness = Soundness::Outline;
+            }
+        }
+        match outline.finalize() == self.checksum {
+            true => soundness,
+            false => Soundness::Unreadable,
+        }
     }
 
     pub fn is_whole(&self) -> bool {
-        crc32fast::hash(self.contents) == self.checksum
+        self.soundness() == Soundness::Whole
     }
 
     pub fn is_seal(&self) -> bool {

@@ -4,20 +4,20 @@
 //! |---|---|---|
 //! | zeros | a clean end | go on from there |
 //! | other bytes, not proven synced | a torn tail | keep a copy, wipe it, go on |
-//! | anything that a later record or the manifest proves was synced | damage | refuse, touch nothing |
+//! | anything that a later record, the manifest or `synced` proves was synced | damage | refuse, touch nothing |
 
 use std::path::PathBuf;
 
-use super::manifest::{Manifest, SEGMENT_HEADER_BYTES, Segment, segment_start};
+use super::manifest::{Manifest, SEGMENT_HEADER_BYTES, Segment, segment_name, segment_start};
 use super::record::{
-    ALIGNMENT, HEADER_BYTES, Operation, PUT_BYTES, Position, Put, StoredRecord, is_sound_header,
-    whole_records,
+    HEADER_BYTES, Operation, PUT_BYTES, Position, Put, Stamp, StoredOperation, is_sound_header,
+    sound_headers, whole_records,
 };
-use super::{Journal, io_error};
+use super::{Journal, io_error, witness};
 use crate::codec::Decoder;
 use crate::{ErrorKind, Result};
 
-const TORN_PREFIX: &str = "torn-";
+pub const TORN_PREFIX: &str = "torn-";
 
 /// Where the whole records end.
 pub struct Replayed {
@@ -29,6 +29,14 @@ pub struct Replayed {
 impl Journal {
     pub fn read_segment(&self, segment: &Segment) -> Result<Vec<u8>> {
         let start = Position::new(segment.number, 0);
+        // The size is looked at first, so that a manifest cannot ask for memory that no file backs.
+        if self.with_segment(segment.number, "read", |file| file.size())? < segment.bytes {
+            return Err(super::damaged(
+                self.disk(),
+                &segment_name(segment.number),
+                "it is cut short",
+            ));
+        }
         let bytes = self.read(start, segment.bytes as usize)?;
         if !bytes.starts_with(&segment.header()) {
             return Err(self.damaged_at(start, "the header is wrong"));
@@ -84,7 +92,10 @@ impl Journal {
     ) -> Result<T> {
         let changed = || self.damaged_at(position, "a message changed while it was read");
         let length = Operation::put_length(&self.read(position, PUT_BYTES)?).ok_or_else(changed)?;
-        match Operation::decode(&mut Decoder(&self.read(position, length)?)) {
+        let bytes = self.read(position, length)?;
+        let stored = StoredOperation::decode(&mut Decoder(&bytes))
+            .filter(StoredOperation::has_sound_payload);
+        match stored.map(|stored| stored.operation) {
             Some(Operation::Put(put)) => visit(&put),
             _ => Err(changed()),
         }
@@ -92,7 +103,10 @@ impl Journal {
 
     /// What lies after the last whole record: for each segment, the bytes up to the last that is not zero.
     fn tail(&self, manifest: &Manifest, replayed: &Replayed) -> Result<Vec<(Position, Vec<u8>)>> {
-        let (end, mut proven, mut tail) = (replayed.end, replayed.proven, Vec::new());
+        let (end, mut tail) = (replayed.end, Vec::new());
+        let mut proven = replayed
+            .proven
+            .max(witness::load(self.disk()).unwrap_or_default());
         for segment in manifest
             .segments
             .iter()
@@ -106,10 +120,15 @@ impl Journal {
             let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else {
                 continue;
             };
-            let later = (0..last)
-                .step_by(ALIGNMENT)
-                .filter_map(|at| StoredRecord::parse(&bytes[at..], segment.salt, start.plus(at)));
-            proven = later.fold(proven, |proven, record| proven.max(record.synced));
+            for (at, header) in sound_headers(bytes, Stamp::of_salt(segment.salt), start) {
+                // No crash leaves this: a segment is extended, and listed so, before it is used.
+                if at + header.stored_bytes() > bytes.len() {
+                    return Err(
+                        self.damaged_at(start.plus(at), "a record passes the segment's end")
+                    );
+                }
+                proven = proven.max(header.synced);
+            }
             tail.push((start, bytes[..=last].to_vec()));
         }
         if proven > end {
@@ -152,6 +171,7 @@ impl Journal {
         } = *replayed;
         self.rewrite(manifest, proven, end)?;
         self.sync_segments(proven, end)?;
+        self.begin_witness(end);
         let state = self.state();
         state.append.end.set(end.0);
         state.append.segment_bytes.set(segment.bytes);

@@ -33,6 +33,7 @@ impl Journal {
         guard.repair_with(|| self.rewrite(&self.manifest()?, from, to))?;
         guard.spoil_on_error(self.sync_segments(from, to))?;
         state.durable.set(to.0);
+        self.witness(to);
         Ok(())
     }
 
