@@ -274,6 +274,12 @@ impl Hub {
         Transaction::new(self.0.clone())
     }
 
+    /// Checks every invariant of the region, and that it agrees with the journal. `RegionDamaged`
+    /// names the first that is broken. The hub stands still for one pass over its messages.
+    pub fn check(&self) -> Result<()> {
+        self.core().check()
+    }
+
     /// Puts every change so far on disk, whatever the hub's loss window.
     pub fn sync(&self) -> Result<()> {
         self.core().region.owner()?;

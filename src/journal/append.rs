@@ -140,11 +140,11 @@ impl<'a> Appender<'a> {
         Ok(())
     }
 
-    /// For messages that went with their queue, and so will never need their removals' room.
-    pub fn forget(&self, tally: &Tally) -> Result<()> {
+    /// For messages that went with their queue. The store `done` is made in the same step.
+    pub fn forget(&self, tally: &Tally, done: (&'a Word, u64)) -> Result<()> {
         let live = &self.journal.state().append.live_messages;
         let left = live.get().saturating_add_signed(tally.0.values().sum());
-        self.commit(None, vec![(live, left)], tally)
+        self.commit(None, vec![(live, left), done], tally)
     }
 
     /// The caller holds the segments' lock too.

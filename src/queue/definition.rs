@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::layout::Settings;
 use crate::codec::{Decoder, Encoder};
 use crate::message::MAX_BODY_BYTES;
-use crate::region::{Word, damaged, seal_of};
+use crate::region::{Word, require, seal_of};
 use crate::{Error, ErrorKind, Result};
 
 /// A queue's settings. A limit of zero means none.
@@ -213,10 +213,10 @@ impl Settings {
 
     /// Under the journal's lock, which every change of a definition holds.
     pub fn check_seal(&self) -> Result<()> {
-        match self.seal.get() == seal_of(self.defined().map(Word::get)) {
-            true => Ok(()),
-            false => Err(damaged("a queue's settings")),
-        }
+        require(
+            self.seal.get() == seal_of(self.defined().map(Word::get)),
+            "a queue's settings",
+        )
     }
 
     /// All of the check that a write to memory can afford.

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::record::PUT_BYTES;
 use crate::message::{Header, Message, Properties, Timestamp};
-use crate::region::{Block, MAX_BLOCK_BYTES, damaged};
+use crate::region::{Block, MAX_BLOCK_BYTES, require};
 
 const PIECE_BYTES: usize = (MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize;
 
@@ -62,10 +62,10 @@ impl<'a> Delivery<'a> {
             self.read_field(offset, &mut buffer[..count])?;
             checksum.update(&buffer[..count]);
         }
-        match checksum.finalize() == self.entry.body_checksum() {
-            true => Ok(()),
-            false => Err(damaged("a journaled message's body")),
-        }
+        require(
+            checksum.finalize() == self.entry.body_checksum(),
+            "a journaled message's body",
+        )
     }
 
     /// For choosing among messages.

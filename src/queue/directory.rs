@@ -4,6 +4,7 @@ use super::commit::Commit;
 use super::definition::{Definition, QueueConfig, check_queue_name};
 
 use super::layout::{QUEUES_PER_PAGE, QueuePage};
+use super::reading::ReadSide;
 use super::records::{self, RecordChange, Space};
 use super::{Core, Queue};
 use crate::journal::Tally;
@@ -64,7 +65,8 @@ impl Core {
             .set(state.numbers.get().max(u64::from(number) + 1));
         let queue = self.queue(number)?;
         let (reading, writing) = (queue.lock_reading()?, queue.lock_writing()?);
-        if queue.id() != 0 || reading.state.chunks.get() != 0 {
+        let has_storage = reading.state.chunks.get() != 0 && !state.lock.is_spoiled();
+        if queue.id() != 0 || has_storage {
             return Err(damaged("a queue's record is in use and counts as free"));
         }
         self.region.clear_after::<Word, _>(queue.settings());
@@ -111,10 +113,30 @@ impl<'a> Directory<'a> {
     fn free_storage(&self, queue: Queue<'_>) -> Result<()> {
         let free = || {
             let (reading, _writing) = (queue.lock_reading()?, queue.lock_writing()?);
+            if reading.state.chunks.get() != 0 && queue.journal_bytes() != 0 {
+                self.release_from_journal(&reading)?;
+            }
             reading.drop_index()?;
             queue.free_chunks(&reading.state.chunks)
         };
         self.guard.spoil_on_error(free())
+    }
+
+    /// A deleted queue's messages will never need the room kept for their removals.
+    fn release_from_journal(&self, side: &ReadSide<'_>) -> Result<()> {
+        let mut tally = Tally::default();
+        for entry in side.ready() {
+            let entry = entry?;
+            if entry.has(super::entry::DURABLE) {
+                tally.add(entry.position().segment(), -1);
+            }
+        }
+        self.core.note_released(side.queue.journal_bytes());
+        let written = side.queue.record.writing.journal_bytes.get();
+        self.core
+            .journal
+            .lock()?
+            .forget(&tally, (&side.state.removed_journal_bytes, written))
     }
 
     fn commit<'c>(
@@ -231,25 +253,11 @@ impl<'a> Directory<'a> {
             &RecordChange::remove(Space::Queues, name.as_bytes())?,
             |commit| commit.end(queue),
         )?;
-        self.core.note_released(queue.journal_bytes());
+
         // The queue is gone either way; what fails here is made good by a repair or a rebuild.
-        let _ = self.release_removals(queue);
+
         let _ = self.free_storage(queue);
         Ok(())
-    }
-
-    fn release_removals(&self, queue: Queue<'_>) -> Result<()> {
-        if queue.journal_bytes() == 0 {
-            return Ok(());
-        }
-        let (side, mut tally) = (queue.lock_reading()?, Tally::default());
-        for entry in side.ready() {
-            let entry = entry?;
-            if entry.has(super::entry::DURABLE) {
-                tally.add(entry.position().segment(), -1);
-            }
-        }
-        self.core.journal.lock()?.forget(&tally)
     }
 
     fn sweep_some(&self, count: u32) -> Result<()> {

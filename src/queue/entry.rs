@@ -5,7 +5,7 @@ use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::record::{Position, put_record_bytes};
 use crate::message::{Header, MAX_BODY_BYTES, Timestamp};
-use crate::region::{MAX_BLOCK_BYTES, Region, damaged, seal_of};
+use crate::region::{MAX_BLOCK_BYTES, Region, damaged, require, seal_of};
 
 pub const DURABLE: u8 = 1;
 pub const PINNED: u8 = 2;
@@ -282,10 +282,8 @@ impl<'a> Entry<'a> {
 
     /// Acting on a wrong durable entry would lose a message that the journal still has.
     pub fn check_header(&self, queue_id: u64, properties: &[u8]) -> Result<()> {
-        match (self.header_checksum(queue_id, properties) ^ self.stored.checksum.get()) >> 32 {
-            0 => Ok(()),
-            _ => Err(damaged("a journaled message's header")),
-        }
+        let difference = self.header_checksum(queue_id, properties) ^ self.stored.checksum.get();
+        require(difference >> 32 == 0, "a journaled message's header")
     }
 
     /// The stored form, copied out so that nobody can change it while it is read.

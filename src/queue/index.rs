@@ -12,7 +12,7 @@ use super::tree::Tree;
 use crate::Result;
 use crate::journal::record::Position;
 use crate::message::Properties;
-use crate::region::damaged;
+use crate::region::{damaged, require};
 
 pub const MAX_SEQUENCE: u64 = (1 << 56) - 1;
 
@@ -112,7 +112,7 @@ impl Kind {
 }
 
 impl<'a> ReadSide<'a> {
-    fn tree(&self) -> Tree<'a> {
+    pub fn tree(&self) -> Tree<'a> {
         Tree {
             region: self.queue.region,
             state: &self.state.index,
@@ -136,7 +136,11 @@ impl<'a> ReadSide<'a> {
         ))
     }
 
-    fn each_key(&self, entry: &Entry<'_>, action: impl Fn(u128) -> Result<()>) -> Result<()> {
+    pub fn each_key(
+        &self,
+        entry: &Entry<'_>,
+        action: impl FnMut(u128) -> Result<()>,
+    ) -> Result<()> {
         let kinds = self.state.index.kinds.get();
         self.with_properties(entry, |properties| {
             let active = KINDS
@@ -159,9 +163,8 @@ impl<'a> ReadSide<'a> {
 
     #[inline(never)]
     pub fn unindex(&self, entry: &Entry<'_>) {
-        self.update_index(entry, |key| match self.tree().remove(key)? {
-            true => Ok(()),
-            false => Err(damaged("a queue's index lacks a message")),
+        self.update_index(entry, |key| {
+            require(self.tree().remove(key)?, "a queue's index lacks a message")
         });
     }
 

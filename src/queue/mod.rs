@@ -5,6 +5,7 @@
 
 mod apply;
 mod audit;
+mod check;
 mod cleaner;
 pub mod commit;
 mod connection;

@@ -125,6 +125,15 @@ pub fn damaged(what: &str) -> Error {
     )
 }
 
+#[inline]
+pub fn require(holds: bool, what_is_damaged: &str) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(damaged(what_is_damaged))
+    }
+}
+
 impl Memory {
     /// `region` must already hold the header.
     pub fn map(region: KeptFile, capacity: u64, index: KeptFile) -> io::Result<Self> {

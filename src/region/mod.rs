@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use layout::{SLOTS, Slot};
 pub use lock::{Guard, Lock, STALL_LIMIT};
 pub(crate) use memory::shared;
-pub use memory::{Arena, Memory, Shared, Text, Word, damaged};
+pub use memory::{Arena, Memory, Shared, Text, Word, damaged, require};
 pub use pool::{Block, MAX_BLOCK_BYTES};
 pub use seal::seal_of;
 
@@ -153,10 +153,7 @@ impl Region {
 
     /// With our slot overwritten, others would take us for dead and our locks for free.
     pub fn check_own_slot(&self) -> Result<()> {
-        match self.has_slot(self.owner) {
-            true => Ok(()),
-            false => Err(damaged("this process's slot")),
-        }
+        require(self.has_slot(self.owner), "this process's slot")
     }
 
     pub fn process_of(&self, owner: Owner) -> (u32, String) {

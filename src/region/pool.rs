@@ -4,6 +4,8 @@
 //! are unlinking and freeing, so a death cannot leak one: the next holder of the pool's lock
 //! takes a half-made step back.
 
+mod census;
+
 use super::layout::{HEAP_START, Store};
 use super::lock::Lock;
 use super::memory::{Arena, Word, damaged, shared};

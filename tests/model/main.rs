@@ -330,6 +330,7 @@ impl Run<'_> {
     }
 
     fn compare_everything(&self) {
+        self.hub.check().unwrap();
         self.compare_counts();
         for name in PLAIN {
             let mut browser = self.hub.browser(name).unwrap();
