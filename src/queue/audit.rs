@@ -14,8 +14,15 @@ use crate::region::damaged;
 use crate::region::layout::TALLIED_SEGMENTS;
 
 /// One queue's messages. A run's first sequence number gives one past its last, and its segment.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub(super) struct Runs(BTreeMap<u64, (u64, u32)>);
+
+/// Neighbouring runs may or may not have been joined.
+impl PartialEq for Runs {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
 
 impl Runs {
     pub fn insert(&mut self, sequence: u64, segment: u32) {
