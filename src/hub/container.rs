@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::{HubConfig, Location};
 use crate::journal::disk::{Disk, Folder};
-use crate::journal::manifest::Manifest;
+use crate::journal::manifest::{Limits, Manifest};
 use crate::region::layout::SLOTS;
 use crate::region::{Region, STALL_LIMIT};
 use crate::sys::file::{self, Access, KeptFile};
@@ -47,13 +47,25 @@ fn hidden_beside(path: &Path, purpose: &str) -> Result<PathBuf> {
     Ok(path.with_file_name(format!(".{purpose}-{:016x}", process::random()?)))
 }
 
-fn make_folders_durably(path: &Path) -> io::Result<()> {
-    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else {
-        return Ok(());
-    };
-    make_folders_durably(parent)?;
-    fs::create_dir_all(path)?;
-    sync_folder(parent)
+fn unconfirmed(what: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::OutcomeUnknown,
+        format!("{what}, but that may not survive a power cut: {cause}"),
+    )
+}
+
+/// Makes durable the way to a folder, whose maker may have died or been refused before it could.
+fn sync_way_to(path: &Path) -> io::Result<()> {
+    let device = fs::metadata(path)?.dev();
+    for folder in fs::canonicalize(path)?.ancestors().skip(1) {
+        match File::open(folder) {
+            Ok(folder) if folder.metadata()?.dev() == device => folder.sync_all()?,
+            Ok(_) => break,
+            Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {}
+            Err(cause) => return Err(cause),
+        }
+    }
+    Ok(())
 }
 
 fn sync_folder(path: &Path) -> io::Result<()> {
@@ -99,16 +111,16 @@ pub fn create(location: &Location, name: &str, config: &HubConfig) -> Result<()>
     if looks_like_one(&path) {
         return Err(exists());
     }
-    make_folders_durably(parent).map_err(failed)?;
+    file::make_folders(parent, if config.group.is_some() { 0o755 } else { 0o700 })
+        .map_err(failed)?;
     let draft = hidden_beside(&path, "new")?;
     let build = || {
         let slots = make_slots(&draft, config.group).map_err(failed)?;
         journal::create(&Folder::new(draft.clone(), Arc::new(slots)), limits)?;
-        fs::rename(&draft, &path)
-            .and_then(|()| sync_folder(parent))
-            .map_err(failed)
+        fs::rename(&draft, &path).map_err(failed)
     };
-    build().inspect_err(|_| drop(fs::remove_dir_all(&draft)))
+    build().inspect_err(|_| drop(fs::remove_dir_all(&draft)))?;
+    sync_way_to(&path).map_err(|cause| unconfirmed("the hub was created", cause))
 }
 
 fn enter_gate(slots: &KeptFile) -> io::Result<Option<Presence>> {
@@ -131,11 +143,19 @@ fn enter_gate(slots: &KeptFile) -> io::Result<Option<Presence>> {
 
 impl Container {
     pub fn open(location: &Location, name: &str) -> Result<Self> {
+        Self::open_quietly(location, name).inspect(Self::show_progress)
+    }
+
+    /// Writes nothing.
+    pub fn open_quietly(location: &Location, name: &str) -> Result<Self> {
         let path = location.folder_of(name)?;
         let failed = |cause: io::Error| match cause.kind() {
             io::ErrorKind::NotFound if looks_like_one(&path) => Error::new(
                 ErrorKind::ContainerDamaged,
-                format!("{} has lost its file `{SLOTS_NAME}`", path.display()),
+                format!(
+                    "{} has lost its file `{SLOTS_NAME}`; `iqr salvage` saves its messages into a new hub",
+                    path.display()
+                ),
             ),
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Error::new(
                 ErrorKind::HubNotFound,
@@ -156,15 +176,16 @@ impl Container {
             )
         };
         let gate = enter_gate(&slots).map_err(failed)?.ok_or_else(stalled)?;
-        let container = Self {
+        let disk: Arc<dyn Disk> = Arc::new(Folder::new(path.clone(), slots.clone()));
+        #[cfg(test)]
+        let disk = journal::simulated_disk::mounted_at(&path).unwrap_or(disk);
+        Ok(Self {
             name: name.into(),
-            disk: Arc::new(Folder::new(path.clone(), slots.clone())),
+            disk,
             slots,
             path,
             _gate: gate,
-        };
-        container.show_progress();
-        Ok(container)
+        })
     }
 
     pub fn failed(&self, verb: &str, cause: &io::Error) -> Error {
@@ -184,6 +205,28 @@ impl Container {
 
     pub fn manifest(&self) -> Result<Manifest> {
         Manifest::load(&*self.disk)
+    }
+
+    /// Makes the names in the folder durable.
+    pub fn sync(&self) -> Result<()> {
+        self.disk
+            .sync()
+            .map_err(|cause| self.failed("sync", &cause))
+    }
+
+    /// Before anything in the container is confirmed.
+    pub fn sync_own_name(&self) -> Result<()> {
+        sync_way_to(&self.path).map_err(|cause| self.failed("sync the folders above", &cause))
+    }
+
+    pub fn store_limits(&self, manifest: Manifest, limits: Limits) -> Result<()> {
+        let before = manifest.limits;
+        Manifest { limits, ..manifest }
+            .store(&*self.disk)
+            .map_err(|error| match self.manifest() {
+                Ok(stored) if stored.limits == before => error,
+                _ => unconfirmed("the settings may have been changed", error),
+            })
     }
 
     pub fn access(&self) -> Result<Access> {
@@ -239,11 +282,22 @@ impl Container {
         let path = fs::canonicalize(&self.path).map_err(failed)?;
         let doomed = hidden_beside(&path, "old")?;
         fs::rename(&path, &doomed).map_err(failed)?;
-        self.discard_region()?;
-        sync_folder(path.parent().unwrap_or(&path)).map_err(failed)?;
-        if self.path.is_symlink() {
-            fs::remove_file(&self.path).map_err(failed)?;
-        }
-        fs::remove_dir_all(&doomed).map_err(failed)
+        let _ = self.discard_region();
+        // Until the rename is on disk, a power cut could bring back a hub with files missing.
+        let clear_away = || {
+            sync_folder(path.parent().unwrap_or(&path))?;
+            if self.path.is_symlink() {
+                fs::remove_file(&self.path)?;
+            }
+            fs::remove_dir_all(&doomed)
+        };
+        clear_away().map_err(|cause| {
+            let detail = format!(
+                "hub {} is gone, but {} is not cleared away: {cause}",
+                self.name,
+                doomed.display()
+            );
+            Error::new(ErrorKind::OutcomeUnknown, detail)
+        })
     }
 }

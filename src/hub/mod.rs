@@ -25,10 +25,11 @@ mod container;
 mod flusher;
 mod install;
 mod location;
-#[cfg(test)]
-mod power_cut_tests;
 mod reader;
 mod record;
+mod region_note;
+#[cfg(test)]
+mod storage_tests;
 mod transaction;
 mod wait;
 mod writer;
@@ -46,7 +47,6 @@ pub use transaction::Transaction;
 pub use wait::{Waiter, Watch};
 pub use writer::{Reservation, Writer};
 
-use crate::journal::manifest::Manifest;
 pub use crate::message::{
     Header, MAX_BODY_BYTES, MAX_PRIORITY, Message, Outgoing, Properties, Timestamp,
 };
@@ -120,7 +120,7 @@ impl Hub {
             ));
         }
         if limits == manifest.limits {
-            return Ok(());
+            return container.sync();
         }
         container.require_unused()?;
         if container.has_region()? {
@@ -130,7 +130,7 @@ impl Hub {
             ));
         }
         container.discard_region()?;
-        Manifest { limits, ..manifest }.store(&*container.disk)
+        container.store_limits(manifest, limits)
     }
 
     /// Throws the region away, and with it every message that is not journaled. Tells whether

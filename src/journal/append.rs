@@ -192,7 +192,7 @@ impl<'a> Appender<'a> {
         if let Some(record) = record {
             let bytes = record.bytes_for(state.segment_salt.get(), position, journal.durable());
             if let Err(error) = journal.with_segment(position.segment(), "write", |file| {
-                file.write(position.offset(), bytes)
+                file.write_over_zeros(position.offset(), bytes)
             }) {
                 let _ = self.wipe(position, bytes.len() as u64);
                 state.note_stores.set(0);

@@ -10,6 +10,9 @@ use std::sync::Arc;
 
 use crate::sys::file::{self, Access, KeptFile};
 
+/// A write that fails stops at a multiple of this.
+pub const SECTOR_BYTES: u64 = 512;
+
 pub trait Disk: Send + Sync {
     /// For messages.
     fn folder(&self) -> &Path;
@@ -30,12 +33,29 @@ pub trait DiskFile: Send + Sync {
     fn extend(&self, size: u64) -> io::Result<()>;
     fn truncate(&self, size: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
+    /// Asks that what is not waiting to be written be read from the disk again.
+    fn drop_cache(&self) {}
 }
 
 impl dyn DiskFile {
     pub fn read_vec(&self, offset: u64, bytes: usize) -> io::Result<Vec<u8>> {
         let mut out = vec![0; bytes];
         self.read(offset, &mut out).map(|()| out)
+    }
+
+    /// If this fails, the file lacks some of `bytes`. A plain write that stopped short of nothing
+    /// but zeros would leave all of them there, so those go first.
+    pub fn write_over_zeros(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let filled = bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1);
+        let split = (offset + filled as u64).next_multiple_of(SECTOR_BYTES);
+        let (front, zeros) = bytes.split_at(bytes.len().min((split - offset) as usize));
+        if !zeros.is_empty() {
+            self.write(split, zeros)?;
+        }
+        self.write(offset, front)
     }
 
     pub fn write_zeros(&self, range: std::ops::Range<u64>) -> io::Result<()> {
@@ -124,5 +144,9 @@ impl DiskFile for KeptFile {
 
     fn sync(&self) -> io::Result<()> {
         self.with(File::sync_data)
+    }
+
+    fn drop_cache(&self) {
+        let _ = self.with(file::drop_cache);
     }
 }

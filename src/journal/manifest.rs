@@ -1,9 +1,10 @@
 //! The container's table of contents: its settings and its live segments.
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::disk::Disk;
+use super::disk::{Disk, DiskFile};
 use super::record::Position;
 use super::{damaged, io_error};
 use crate::codec::{Decoder, Encoder};
@@ -44,7 +45,7 @@ impl Limits {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Segment {
     pub number: u32,
     pub bytes: u64,
@@ -166,7 +167,13 @@ impl Manifest {
     pub fn store(&self, disk: &dyn Disk) -> Result<()> {
         let bytes = self.encode();
         let replace = || -> io::Result<()> {
-            let next = disk.open(NEXT_NAME).or_else(|_| disk.create(NEXT_NAME))?;
+            // A power cut in a rename may have left both names on the manifest itself.
+            let is_blank = |file: &Arc<dyn DiskFile>| {
+                file.read_vec(0, MAGIC.len())
+                    .is_ok_and(|start| start != MAGIC)
+            };
+            let spare = disk.open(NEXT_NAME).ok().filter(is_blank);
+            let next = spare.map_or_else(|| disk.create(NEXT_NAME), Ok)?;
             next.write(0, &bytes)?;
             next.truncate(bytes.len() as u64)?;
             next.sync()?;

@@ -24,6 +24,8 @@ pub struct Replayed {
     segment: Segment,
     end: Position,
     proven: Position,
+    /// The start of the last one.
+    last: Position,
 }
 
 impl Journal {
@@ -51,7 +53,7 @@ impl Journal {
         progress: &dyn Fn(),
         mut visit: impl FnMut(Position, Operation<'_>) -> Result<()>,
     ) -> Result<Replayed> {
-        let mut proven = manifest.proven;
+        let (mut proven, mut last) = (manifest.proven, Position::default());
         for segment in &manifest.segments {
             progress();
             let (bytes, mut end) = (self.read_segment(segment)?, segment_start(segment.number));
@@ -63,6 +65,7 @@ impl Journal {
                         operation.ok_or_else(|| self.damaged_at(end, "a record makes no sense"))?;
                     visit(position, operation)?;
                 }
+                last = end;
                 (proven, end, sealed) = (
                     proven.max(record.synced),
                     end.plus(record.stored_bytes()),
@@ -74,6 +77,7 @@ impl Journal {
                     segment: *segment,
                     end,
                     proven,
+                    last,
                 });
             }
         }
@@ -168,12 +172,14 @@ impl Journal {
             segment,
             end,
             proven,
+            last,
         } = *replayed;
         self.rewrite(manifest, proven, end)?;
         self.sync_segments(proven, end)?;
         self.begin_witness(end);
         let state = self.state();
         state.append.end.set(end.0);
+        state.append.last_change.set(last.0);
         state.append.segment_bytes.set(segment.bytes);
         state.append.segment_salt.set(segment.salt);
         state.sync.durable.set(end.0);
@@ -188,13 +194,16 @@ impl Journal {
 
     /// Whether the files hold the last change that the region knows of. They do not if a backup
     /// was copied over them.
-    pub fn matches_region(&self, manifest: &Manifest) -> bool {
+    pub fn matches_region(&self, manifest: &Manifest) -> Result<bool> {
         let last = Position(self.state().append.last_change.get());
-        let is_there = |segment: Segment| {
-            self.read(last, HEADER_BYTES)
-                .is_ok_and(|header| is_sound_header(&header, segment.salt, last))
+        let is_there = |segment: Segment| match self.read(last, HEADER_BYTES) {
+            Err(error) if error.kind() == ErrorKind::ContainerDamaged => Ok(false),
+            header => Ok(is_sound_header(&header?, segment.salt, last)),
         };
-        manifest.proven >= self.end() || manifest.segment(last.segment()).is_some_and(is_there)
+        Ok(manifest.proven >= self.end()
+            || manifest
+                .segment(last.segment())
+                .map_or(Ok(false), is_there)?)
     }
 
     pub fn torn_tails(&self) -> Vec<PathBuf> {

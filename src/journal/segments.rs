@@ -118,10 +118,26 @@ impl Journal {
 }
 
 impl Segments<'_> {
+    /// Readers come here too, by a repair or a recovery, and a full disk must not stop them. If the
+    /// segments are listed already, only the manifest's name may still need a sync.
+    fn make_durable(&self, manifest: &Manifest) -> Result<()> {
+        let disk = self.journal.disk();
+        match manifest.store(disk) {
+            Err(error)
+                if error.kind() == ErrorKind::DiskFull
+                    && self.journal.manifest()?.segments == manifest.segments =>
+            {
+                disk.sync()
+                    .map_err(|cause| io_error(disk, "sync", ".", &cause))
+            }
+            stored => stored,
+        }
+    }
+
     /// Makes `manifest` durable, then brings the region and the folder in line with it.
     pub(super) fn store(&self, manifest: &Manifest) -> Result<()> {
         let (journal, disk) = (self.journal, self.journal.disk());
-        self.guard.spoil_on_error(manifest.store(disk))?;
+        self.guard.spoil_on_error(self.make_durable(manifest))?;
         let current = journal.end().segment();
         let spares = manifest
             .segments

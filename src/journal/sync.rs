@@ -24,13 +24,17 @@ impl Journal {
         else {
             return Ok(());
         };
-        let (from, to) = (self.durable(), self.end());
+        let (from, mut to) = (self.durable(), self.end());
         if from >= end {
             return Ok(());
         }
         // After a failed sync Linux may keep unwritten pages as clean, and a dead syncer may
         // have been told of a failure. Only writing the bytes again makes a sync mean something.
-        guard.repair_with(|| self.rewrite(&self.manifest()?, from, to))?;
+        guard.repair_with(|| {
+            // A commit that was under way then has lost its pages too.
+            to = self.lock()?.position();
+            self.rewrite(&self.manifest()?, from, to)
+        })?;
         guard.spoil_on_error(self.sync_segments(from, to))?;
         state.durable.set(to.0);
         self.witness(to);
@@ -44,6 +48,19 @@ impl Journal {
 
     pub fn last_sync_failed(&self) -> bool {
         self.state().sync.lock.is_spoiled()
+    }
+
+    /// For recovery, which must not take what a failed sync left in the cache for what the disk has.
+    pub fn drop_cache(&self, manifest: &Manifest) -> Result<()> {
+        let numbers = manifest.segments.iter().map(|segment| segment.number);
+        numbers
+            .filter(|&number| number >= manifest.proven.segment())
+            .try_for_each(|number| {
+                self.with_segment(number, "open", |file| {
+                    file.drop_cache();
+                    Ok(())
+                })
+            })
     }
 
     pub(super) fn sync_segments(&self, from: Position, to: Position) -> Result<()> {
@@ -66,7 +83,8 @@ impl Journal {
                 .as_ref()
                 .map_or(start, |record| record.position.plus(record.stored_bytes()));
             if reached != to && !last.is_some_and(|record| record.is_seal()) {
-                return Err(self.damaged_at(reached, "the disk lost an unconfirmed record"));
+                let what = "once the hub's programs are stopped and its region is removed, it can go on without the unconfirmed record that the disk lost";
+                return Err(self.damaged_at(reached, what));
             }
             let records = &bytes[..(reached.0 - start.0) as usize];
             self.with_segment(segment.number, "write", |file| {

@@ -1,7 +1,7 @@
 //! Files held open inside someone else's program.
 
 use std::ffi::{CStr, CString};
-use std::fs::{File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
@@ -98,6 +98,58 @@ pub fn create(path: &Path, access: Access) -> io::Result<File> {
     Ok(file)
 }
 
+/// Makes the folders that are missing, with at least `mode` whatever the umask. Only the last
+/// one gets its right for others to write.
+pub fn make_folders(path: &Path, mode: u32) -> io::Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    if let Some(parent) = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+    {
+        make_folders(parent, mode & 0o755)?;
+    }
+    match fs::create_dir(path) {
+        Err(_) if path.is_dir() => Ok(()),
+        made => {
+            made?;
+            // Not by its name, which someone else may have turned into a link by now.
+            let flags = libc::O_DIRECTORY | libc::O_NOFOLLOW;
+            let folder = OpenOptions::new()
+                .read(true)
+                .custom_flags(flags)
+                .open(path)?;
+            folder.set_permissions(Permissions::from_mode(folder.metadata()?.mode() | mode))
+        }
+    }
+}
+
+/// For regions and boards. One that users share is like `/dev/shm`.
+pub fn make_memory_folder(path: &Path, is_shared: bool) -> io::Result<()> {
+    make_folders(path, if is_shared { 0o1777 } else { 0o700 })
+}
+
+/// Fails if `to` exists.
+pub fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
+    let (from, to) = (
+        CString::new(from.as_os_str().as_bytes())?,
+        CString::new(to.as_os_str().as_bytes())?,
+    );
+    let here = libc::AT_FDCWD;
+    // SAFETY: both paths are terminated.
+    retry(|| unsafe {
+        libc::renameat2(
+            here,
+            from.as_ptr(),
+            here,
+            to.as_ptr(),
+            libc::RENAME_NOREPLACE,
+        )
+    })
+    .map(drop)
+}
+
 /// The kernel would end the program with SIGXFSZ for going past its file size limit.
 pub fn check_size_limit(end: u64) -> io::Result<()> {
     let mut limit = libc::rlimit {
@@ -131,6 +183,14 @@ pub fn allocate(file: &File, offset: u64, bytes: u64) -> io::Result<()> {
             libc::EINTR => {}
             error => return Err(io::Error::from_raw_os_error(error)),
         }
+    }
+}
+
+pub fn drop_cache(file: &File) -> io::Result<()> {
+    // SAFETY: no memory is passed.
+    match unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) } {
+        0 => Ok(()),
+        error => Err(io::Error::from_raw_os_error(error)),
     }
 }
 

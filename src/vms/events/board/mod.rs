@@ -100,9 +100,15 @@ fn trouble(cause: io::Error) -> Failure {
 /// The name appears only once the permissions are right, or a death could shut the group out.
 fn create(path: &Path, access: Access) -> io::Result<()> {
     let draft = path.with_extension(random().map_err(io::Error::other)?.to_string());
-    let linked = file::create(&draft, access).and_then(|_| fs::hard_link(&draft, path));
+    let named = file::create(&draft, access).and_then(|_| file::rename_to_new(&draft, path));
     let _ = fs::remove_file(&draft);
-    linked.or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })
+    named.or_else(|cause| {
+        if path.symlink_metadata().is_ok() {
+            Ok(())
+        } else {
+            Err(cause)
+        }
+    })
 }
 
 impl Board {
