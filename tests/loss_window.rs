@@ -19,7 +19,7 @@ fn write_if_asked() {
         .unwrap()
         .writer("Q")
         .unwrap();
-    (0..WRITES).for_each(|_| assert!(writer.write(&Outgoing::default()).is_ok()));
+    (0..WRITES).for_each(|_| assert!(writer.write(&Outgoing::new(b"coil")).is_ok()));
     if ending == "exit" {
         std::process::exit(0);
     }

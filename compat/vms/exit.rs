@@ -1,13 +1,13 @@
 //! Exit handlers, and the end of the process.
 
 use std::ffi::{c_int, c_void};
-use std::sync::{Mutex, Once};
+use std::sync::Mutex;
 
 use super::symbols::STS_M_INHIB_MSG;
 use super::{NORMAL, messages};
 use crate::ffi::Status;
 use crate::ffi::arguments::{ExitBlock, Handler};
-use crate::sys::process::lock;
+use crate::sys::process::{FirstUse, lock};
 use crate::sys::streams;
 use crate::vms::condition::{Condition, ss};
 use crate::vms::events;
@@ -45,7 +45,7 @@ pub fn exit(status: i32) -> Status {
 }
 
 pub fn declare(block: ExitBlock) -> Status {
-    static WATCHING: Once = Once::new();
+    static WATCHING: FirstUse = FirstUse::new();
     if block.address == 0 {
         fail!(ss::NOHANDLER, "there is no exit control block");
     }
@@ -55,7 +55,7 @@ pub fn declare(block: ExitBlock) -> Status {
             "the exit control block lacks a routine or a status variable, or has cut their addresses to 32 bits"
         );
     };
-    WATCHING.call_once(|| streams::at_exit_with_code(at_plain_exit));
+    WATCHING.get_or_init(|| streams::at_exit_with_code(at_plain_exit));
     lock(HANDLERS.get()).push((block.address, handler));
     NORMAL
 }

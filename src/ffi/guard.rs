@@ -3,10 +3,10 @@
 use std::any::Any;
 use std::ffi::{CStr, c_char, c_long};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 use super::Status;
 use crate::compat::pams::{numbering, tables};
+use crate::sys::process::FirstUse;
 use crate::vms::condition::{Condition, ss};
 use crate::vms::descriptor::LongDescriptor;
 use crate::vms::failure::{Failure, Outcome};
@@ -14,8 +14,8 @@ use crate::vms::failure::{Failure, Outcome};
 #[inline]
 fn catch<T>(call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     // The hook belongs to the library's own copy of the Rust runtime, not to the program.
-    static SILENCE: Once = Once::new();
-    SILENCE.call_once(|| panic::set_hook(Box::new(|_| {})));
+    static SILENCE: FirstUse = FirstUse::new();
+    SILENCE.get_or_init(|| panic::set_hook(Box::new(|_| {})));
     panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| Err(fault(&*payload)))
 }
 

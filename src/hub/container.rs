@@ -7,17 +7,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::leftovers::{self, Hidden};
 use super::{HubConfig, Location};
 use crate::journal::disk::{Disk, Folder};
 use crate::journal::manifest::{Limits, Manifest};
 use crate::region::layout::SLOTS;
 use crate::region::{Region, STALL_LIMIT};
+use crate::sys::clock;
 use crate::sys::file::{self, Access, KeptFile};
 use crate::sys::presence::Presence;
-use crate::sys::{clock, process};
 use crate::{Error, ErrorKind, Result, journal};
 
-const SLOTS_NAME: &str = "slots";
+pub const SLOTS_NAME: &str = "slots";
 pub const SLOTS_FILE_BYTES: usize = 8192;
 /// The first eight bytes of `slots` change while a region is being built.
 pub const PULSE_BYTES: usize = 8;
@@ -28,6 +29,8 @@ const TIME_TO_DIE: Duration = Duration::from_secs(1);
 pub struct Container {
     pub name: String,
     pub path: PathBuf,
+    /// Where this process would build a region.
+    pub regions: PathBuf,
     pub slots: Arc<KeptFile>,
     pub disk: Arc<dyn Disk>,
     _gate: Presence,
@@ -40,11 +43,6 @@ pub fn looks_like_one(path: &Path) -> bool {
             .try_exists()
             .unwrap_or_else(|_| path.is_dir())
     })
-}
-
-/// Hub names do not start with a dot, so this is never taken for a hub.
-fn hidden_beside(path: &Path, purpose: &str) -> Result<PathBuf> {
-    Ok(path.with_file_name(format!(".{purpose}-{:016x}", process::random()?)))
 }
 
 fn unconfirmed(what: &str, cause: impl std::fmt::Display) -> Error {
@@ -113,13 +111,15 @@ pub fn create(location: &Location, name: &str, config: &HubConfig) -> Result<()>
     }
     file::make_folders(parent, if config.group.is_some() { 0o755 } else { 0o700 })
         .map_err(failed)?;
-    let draft = hidden_beside(&path, "new")?;
+    leftovers::sweep_containers(location);
+    let hidden = Hidden::beside(&path, "new")?;
+    let draft = &hidden.path;
     let build = || {
-        let slots = make_slots(&draft, config.group).map_err(failed)?;
+        let slots = make_slots(draft, config.group).map_err(failed)?;
         journal::create(&Folder::new(draft.clone(), Arc::new(slots)), limits)?;
-        fs::rename(&draft, &path).map_err(failed)
+        fs::rename(draft, &path).map_err(failed)
     };
-    build().inspect_err(|_| drop(fs::remove_dir_all(&draft)))?;
+    build().inspect_err(|_| drop(fs::remove_dir_all(draft)))?;
     sync_way_to(&path).map_err(|cause| unconfirmed("the hub was created", cause))
 }
 
@@ -143,7 +143,14 @@ fn enter_gate(slots: &KeptFile) -> io::Result<Option<Presence>> {
 
 impl Container {
     pub fn open(location: &Location, name: &str) -> Result<Self> {
-        Self::open_quietly(location, name).inspect(Self::show_progress)
+        let opened = Self::open_quietly(location, name).inspect(Self::show_progress);
+        if opened
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::HubNotFound)
+        {
+            leftovers::sweep_containers(location);
+        }
+        opened
     }
 
     /// Writes nothing.
@@ -184,6 +191,7 @@ impl Container {
             disk,
             slots,
             path,
+            regions: location.regions.clone(),
             _gate: gate,
         })
     }
@@ -280,8 +288,9 @@ impl Container {
     pub fn delete(self) -> Result<()> {
         let failed = |cause| self.failed("remove", &cause);
         let path = fs::canonicalize(&self.path).map_err(failed)?;
-        let doomed = hidden_beside(&path, "old")?;
-        fs::rename(&path, &doomed).map_err(failed)?;
+        let hidden = Hidden::beside(&path, "old")?;
+        let doomed = &hidden.path;
+        fs::rename(&path, doomed).map_err(failed)?;
         let _ = self.discard_region();
         // Until the rename is on disk, a power cut could bring back a hub with files missing.
         let clear_away = || {
@@ -289,7 +298,7 @@ impl Container {
             if self.path.is_symlink() {
                 fs::remove_file(&self.path)?;
             }
-            fs::remove_dir_all(&doomed)
+            fs::remove_dir_all(doomed)
         };
         clear_away().map_err(|cause| {
             let detail = format!(

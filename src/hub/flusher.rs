@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, Once, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
 use crate::queue::Core;
-use crate::sys::process;
+use crate::sys::process::{self, FirstUse};
 
 static FLUSHED_HUBS: Mutex<Vec<Weak<Core>>> = Mutex::new(Vec::new());
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -35,8 +35,8 @@ extern "C" fn flush_at_exit() {
 impl Flusher {
     /// Without one, each change must be synced by its caller.
     pub fn start(core: &Arc<Core>) -> Option<Self> {
-        static HOOKED: Once = Once::new();
-        HOOKED.call_once(|| process::at_exit(flush_at_exit));
+        static HOOKED: FirstUse = FirstUse::new();
+        HOOKED.get_or_init(|| process::at_exit(flush_at_exit));
         let mut hubs = FLUSHED_HUBS.try_lock().ok()?;
         hubs.retain(|hub| hub.strong_count() != 0);
         hubs.push(Arc::downgrade(core));

@@ -3,7 +3,6 @@
 //! Two processes must never use different regions of one hub. The container's `slots` file names
 //! the current one, and another is built only while no slot is alive.
 
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -11,6 +10,7 @@ use std::{fs, io};
 
 use super::config::REGION_BYTES;
 use super::container::Container;
+use super::leftovers;
 use super::region_note::RegionNote;
 use crate::journal::Journal;
 use crate::journal::manifest::{Limits, Manifest};
@@ -143,37 +143,14 @@ impl Container {
         }
         self.sync_own_name()?;
         self.discard_region()?;
-        self.remove_former_regions(regions);
-        self.build_region(regions, &manifest).inspect_err(|_| {
-            let _ = self.discard_region();
-            self.remove_former_regions(regions);
-        })
-    }
-
-    /// Tells this container's regions from those of a hub of the same name elsewhere.
-    fn region_prefix(&self) -> String {
-        let [device, inode, born] = self.slots.identity().0;
-        format!(
-            "iqr-{}-{:016x}-",
-            self.name,
-            device.rotate_left(20) ^ inode.rotate_left(40) ^ born
-        )
-    }
-
-    /// Those that a builder died over, that another user could only empty, or that were out of
-    /// reach when the next was built. Nobody is attached, so nobody uses one.
-    fn remove_former_regions(&self, regions: &Path) {
-        let prefix = self.region_prefix();
-        for entry in fs::read_dir(regions).into_iter().flatten().flatten() {
-            if entry.file_name().as_bytes().starts_with(prefix.as_bytes()) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
+        self.build_region(regions, &manifest)
+            .inspect_err(|_| drop(self.discard_region()))
     }
 
     fn create_region_file(&self, regions: &Path, epoch: u64) -> Result<KeptFile> {
+        let mark = leftovers::region_mark(self.slots.identity());
         let path =
-            std::path::absolute(regions.join(format!("{}{epoch:016x}", self.region_prefix())))
+            std::path::absolute(regions.join(format!("iqr-{}{mark}{epoch:016x}", self.name)))
                 .map_err(|cause| self.failed("find", &cause))?;
         let (access, failed) = (self.access()?, |cause| {
             growth_error(Arena::Memory, &path, &cause)
@@ -220,21 +197,20 @@ impl Container {
     pub fn discard_region(&self) -> Result<()> {
         let note = match self.region_note() {
             Err(error) if error.kind() == ErrorKind::ContainerDamaged => {
-                return self.note_region(None);
+                self.note_region(None).map(|()| None)
             }
-            note => note?,
+            note => note,
         };
-        let Some(note) = note else {
-            return Ok(());
-        };
-        let region = note.open();
-        // First, so that a refusal has changed nothing.
-        self.note_region(None)?;
-        if let Ok(Some(region)) = region {
-            // In a sticky folder only its owner may unlink it, but any user of the hub may empty it.
-            let _ = region.with(|file| file.set_len(0));
-            let _ = fs::remove_file(&note.path);
+        if let Some(note) = note? {
+            // First, so that a refusal has changed nothing.
+            self.note_region(None)?;
+            if let Ok(Some(region)) = note.open() {
+                // In a sticky folder only its owner may unlink it, but any user of the hub may empty it.
+                let _ = region.with(|file| file.set_len(0));
+                let _ = fs::remove_file(&note.path);
+            }
         }
+        leftovers::sweep_regions(&self.regions, self.slots.identity());
         Ok(())
     }
 }

@@ -24,6 +24,7 @@ mod connection;
 mod container;
 mod flusher;
 mod install;
+mod leftovers;
 mod location;
 mod reader;
 mod record;

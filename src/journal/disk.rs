@@ -143,7 +143,7 @@ impl DiskFile for KeptFile {
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.with(File::sync_data)
+        self.with_throughout(File::sync_data)
     }
 
     fn drop_cache(&self) {

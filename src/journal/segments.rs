@@ -2,6 +2,7 @@
 //!
 //! Segments are written with zeros ahead of use, so that syncing a record touches no metadata.
 
+use std::cell::Cell;
 use std::io;
 
 use super::disk::Disk;
@@ -100,6 +101,16 @@ pub fn create(disk: &dyn Disk, limits: Limits) -> Result<()> {
 pub struct Segments<'a> {
     journal: &'a Journal,
     guard: Guard<'a>,
+    /// A file that the manifest does not list could not be removed, so the next holder tries.
+    is_untidy: Cell<bool>,
+}
+
+impl Drop for Segments<'_> {
+    fn drop(&mut self) {
+        if self.is_untidy.get() {
+            self.guard.spoil();
+        }
+    }
 }
 
 impl Journal {
@@ -107,6 +118,7 @@ impl Journal {
         let segments = Segments {
             journal: self,
             guard: self.state().segments.lock.acquire(&self.region)?,
+            is_untidy: Cell::new(false),
         };
         segments.guard.repair_with(|| {
             // The last holder may have died while starting a segment.
@@ -136,7 +148,7 @@ impl Segments<'_> {
 
     /// Makes `manifest` durable, then brings the region and the folder in line with it.
     pub(super) fn store(&self, manifest: &Manifest) -> Result<()> {
-        let (journal, disk) = (self.journal, self.journal.disk());
+        let journal = self.journal;
         self.guard.spoil_on_error(self.make_durable(manifest))?;
         let current = journal.end().segment();
         let spares = manifest
@@ -148,7 +160,15 @@ impl Segments<'_> {
             .segments
             .spare_bytes
             .set(spares.map(usable_bytes).sum());
-        for name in disk.names().unwrap_or_default() {
+        self.remove_unlisted(manifest);
+        Ok(())
+    }
+
+    fn remove_unlisted(&self, manifest: &Manifest) {
+        let disk = self.journal.disk();
+        let names = disk.names();
+        self.is_untidy.set(names.is_err());
+        for name in names.unwrap_or_default() {
             let number = name
                 .strip_prefix("log-")
                 .and_then(|digits| u32::from_str_radix(digits, 16).ok());
@@ -157,10 +177,12 @@ impl Segments<'_> {
             }) {
                 // An idle process may have it open, which would keep its space taken.
                 let file = disk.open(&name);
-                let _ = disk.remove(&name).and_then(|()| file?.truncate(0));
+                match disk.remove(&name) {
+                    Ok(()) => drop(file.and_then(|file| file.truncate(0))),
+                    Err(_) => self.is_untidy.set(true),
+                }
             }
         }
-        Ok(())
     }
 
     /// What must stay free under the container's limit: the cleaner's reserve covers a standard
@@ -185,7 +207,11 @@ impl Segments<'_> {
 
     pub(super) fn add(&self, manifest: &mut Manifest, need: Need) -> Result<()> {
         let headroom = self.headroom(manifest, need);
-        add_segment(self.journal.disk(), manifest, headroom)?;
+        add_segment(self.journal.disk(), manifest, headroom).inspect_err(|error| {
+            if error.kind() != ErrorKind::ContainerFull {
+                self.remove_unlisted(manifest);
+            }
+        })?;
         self.store(manifest)
     }
 

@@ -125,9 +125,9 @@ pub fn make_folders(path: &Path, mode: u32) -> io::Result<()> {
     }
 }
 
-/// For regions and boards. One that users share is like `/dev/shm`.
+/// For regions and boards. As in `/dev/shm`, nobody can remove another user's file from it.
 pub fn make_memory_folder(path: &Path, is_shared: bool) -> io::Result<()> {
-    make_folders(path, if is_shared { 0o1777 } else { 0o700 })
+    make_folders(path, if is_shared { 0o1777 } else { 0o1700 })
 }
 
 /// Fails if `to` exists.
@@ -248,6 +248,18 @@ impl KeptFile {
         }
         // SAFETY: the descriptor was just seen to be open on our file, and is not closed here.
         action(&ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) }))
+    }
+
+    /// For what the library's own threads do, which is not between the program's calls. Fails if
+    /// the descriptor had become another file's by the end.
+    pub fn with_throughout(&self, action: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+        self.with(|file| {
+            action(file)?;
+            match self.owns(file.as_raw_fd()) {
+                true => Ok(()),
+                false => Err(io::Error::from_raw_os_error(libc::EBADF)),
+            }
+        })
     }
 }
 

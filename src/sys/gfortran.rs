@@ -2,11 +2,13 @@
 //! `GFORTRAN_8` are found, and what compiled programs pass to those cannot change.
 
 use std::ffi::{CStr, c_int, c_void};
-use std::sync::{OnceLock, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 use std::{io, mem, thread};
 
 use super::process::spawn_without_signals;
+
+use super::process::FirstUse;
 
 const INPUT_UNIT: c_int = 5;
 const OUTPUT_UNITS: [c_int; 2] = [6, 0];
@@ -32,7 +34,7 @@ unsafe fn routine<T>(name: &CStr) -> Option<T> {
 }
 
 fn library() -> Option<&'static Library> {
-    static FOUND: OnceLock<Option<Library>> = OnceLock::new();
+    static FOUND: FirstUse<Option<Library>> = FirstUse::new();
     // SAFETY: the routines have the fields' types.
     let find = || unsafe {
         Some(Library {

@@ -1,21 +1,32 @@
 //! This process: its forks, threads, name and machine.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::{fs, io, ptr};
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
 static FORKS_HELD: AtomicBool = AtomicBool::new(false);
 
+thread_local! {
+    /// How many times over this thread holds the gate.
+    static HOLDS: Cell<u32> = const { Cell::new(0) };
+}
+
 extern "C" fn take_fork_gate() {
-    while FORKS_HELD.swap(true, Ordering::Acquire) {
-        thread::yield_now();
+    if HOLDS.replace(HOLDS.get() + 1) == 0 {
+        while FORKS_HELD.swap(true, Ordering::Acquire) {
+            thread::yield_now();
+        }
     }
 }
 
 extern "C" fn open_fork_gate() {
-    FORKS_HELD.store(false, Ordering::Release);
+    if HOLDS.get() == 1 {
+        FORKS_HELD.store(false, Ordering::Release);
+    }
+    HOLDS.set(HOLDS.get() - 1);
 }
 
 extern "C" fn start_child() {
@@ -23,10 +34,16 @@ extern "C" fn start_child() {
     open_fork_gate();
 }
 
-fn watch_forks() {
+/// A fork that is under way skips handlers that are added meanwhile, so add them at loading.
+#[used]
+// SAFETY: the loader calls this section's entries as C functions, and this one ignores its arguments.
+#[unsafe(link_section = ".init_array")]
+static AT_LOADING: extern "C" fn() = watch_forks;
+
+extern "C" fn watch_forks() {
     static WATCHING: Once = Once::new();
     WATCHING.call_once(|| {
-        // SAFETY: the handlers touch only atomics.
+        // SAFETY: the handlers touch only atomics and their own thread's counter.
         unsafe {
             libc::pthread_atfork(
                 Some(take_fork_gate),
@@ -35,6 +52,27 @@ fn watch_forks() {
             )
         };
     });
+}
+
+/// A value made on first use. A child that was forked in the middle of making a plain `OnceLock`
+/// would wait for it for ever.
+pub struct FirstUse<T = ()>(OnceLock<T>);
+
+impl<T> FirstUse<T> {
+    pub const fn new() -> Self {
+        Self(OnceLock::new())
+    }
+
+    #[inline]
+    pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
+        self.0.get().unwrap_or_else(|| self.init(make))
+    }
+
+    #[cold]
+    fn init(&self, make: impl FnOnce() -> T) -> &T {
+        let _no_fork = hold_forks();
+        self.0.get_or_init(make)
+    }
 }
 
 /// While this lives, `fork` in another thread waits.

@@ -2,10 +2,9 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::sys::process::Incarnation;
+use crate::sys::process::{FirstUse, Incarnation};
 
 /// A value made on first use, and made again in a forked child, where the parent's may be
 /// locked by threads that no longer exist. Values are never dropped.
@@ -148,7 +147,7 @@ pub struct LowMemory {
 impl LowMemory {
     #[inline]
     pub fn get() -> Option<Self> {
-        static FOUND: OnceLock<Option<LowMemory>> = OnceLock::new();
+        static FOUND: FirstUse<Option<LowMemory>> = FirstUse::new();
         *FOUND.get_or_init(|| {
             let mut found: Option<Self> = None;
             // SAFETY: the callback takes its last argument for the type of `found`.

@@ -58,6 +58,8 @@ fn zone_offset(ticks: i64) -> i64 {
 
 #[cold]
 fn ask_zone_offset(seconds: libc::time_t) -> i32 {
+    // libc takes a lock for this, which a child would find taken.
+    let _no_fork = crate::sys::process::hold_forks();
     // SAFETY: zeros are a valid `tm`, which a failed call leaves as UTC; both pointers are live.
     unsafe {
         let mut fields: libc::tm = std::mem::zeroed();

@@ -10,6 +10,7 @@ mod calls;
 mod c_programs;
 mod checklist;
 mod corrections;
+mod deployments;
 mod fortran_programs;
 mod installation;
 mod packaging;

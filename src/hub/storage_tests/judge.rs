@@ -99,6 +99,9 @@ impl Judge {
                     (state.cuts.take(), state.platter.snapshot())
                 };
                 let found = Rc::new(Contents::of(&hub).expect("a crash state cannot be read"));
+                if cuts.is_some() {
+                    hub.check().unwrap();
+                }
                 drop(hub);
                 self.distinct += 1;
                 self.verdicts.insert(fingerprint, found.clone());

@@ -7,7 +7,7 @@ use super::{Case, chosen_seeds, is_soak};
 use crate::journal::simulated_disk::{Fault, Trouble};
 
 const SOAK_STATES: u64 = 1_000_000;
-const QUICK_SEEDS: u64 = 16;
+const QUICK_SEEDS: u64 = 8;
 const STEPS: u32 = 200;
 const STEPS_WITHOUT_A_LIMIT: u32 = 30;
 

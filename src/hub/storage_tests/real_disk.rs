@@ -299,7 +299,7 @@ fn a_failed_system_call_is_told_truly() {
     if let Some(location) = traced_location() {
         return use_hubs(&location);
     }
-    let calls = "openat,pread64,pwrite64,fdatasync,fsync,fallocate,ftruncate,fchown,fchmod,statx,fcntl,getdents64,/^rename,/^unlink,/^mkdir";
+    let calls = "openat,pread64,pwrite64,fdatasync,fsync,fallocate,ftruncate,fchown,fchmod,statx,fcntl,getdents64,flock,/^rename,/^unlink,/^mkdir";
     let undisturbed = run_and_check(&["-e", &format!("trace={calls}")]);
 
     let is_start = |line: &&str| line.contains("start-of-the-steps");

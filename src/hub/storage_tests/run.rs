@@ -234,7 +234,7 @@ impl<'a> Run<'a> {
     /// Compares the live hub with the model. What a reader sees is confirmed thereby.
     pub fn look(&mut self) -> bool {
         let hub = self.hub();
-        let Some(Ok(found)) = self.call(|| Contents::of(&hub)) else {
+        let Some(Ok(found)) = self.call(|| hub.check().and_then(|()| Contents::of(&hub))) else {
             return false;
         };
         assert_eq!(

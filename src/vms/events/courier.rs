@@ -2,8 +2,8 @@
 //! too busy to.
 
 use std::ffi::CStr;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
@@ -11,7 +11,7 @@ use super::ast::{self, Runner};
 use super::{EVENTS, Events, Source, State, earlier, is_ready};
 use crate::hub::Waiter;
 use crate::sys::low_thread::LowStack;
-use crate::sys::process::{at_exit, spawn_without_signals};
+use crate::sys::process::{FirstUse, at_exit, spawn_without_signals};
 use crate::vms::failure::{Outcome, fail};
 use crate::vms::logical;
 use crate::vms::process::LowMemory;
@@ -28,7 +28,7 @@ const NAME: &CStr = c"iqr-courier";
 
 /// Whether ASTs may run beside the program, which `IQR_AST_OVERLAP=NO` forbids.
 pub(super) fn may_run_asts() -> bool {
-    static ALLOWED: OnceLock<bool> = OnceLock::new();
+    static ALLOWED: FirstUse<bool> = FirstUse::new();
     *ALLOWED.get_or_init(|| logical::switch("IQR$AST_OVERLAP").unwrap_or(true))
 }
 
@@ -59,8 +59,8 @@ pub(super) fn start(events: &'static Events, state: &mut State) -> Outcome<()> {
         fail!(IOERROR, "cannot start the library's thread: {cause}");
     }
     state.courier = Some(waiter);
-    static HOOKED: Once = Once::new();
-    HOOKED.call_once(|| at_exit(dismiss));
+    static HOOKED: FirstUse = FirstUse::new();
+    HOOKED.get_or_init(|| at_exit(dismiss));
     Ok(())
 }
 

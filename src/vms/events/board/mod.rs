@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{fmt, fs, io, thread};
 
 pub use clusters::{Association, delete_cluster};
 pub use processes::{Process, set_name};
@@ -130,7 +130,7 @@ impl Board {
             false => (format!("iqr-board1-user-{user}"), 0o600),
         };
         let folder = std::path::absolute(Location::regions_from_env())?;
-        fs::create_dir_all(&folder)?;
+        file::make_memory_folder(&folder, is_shared)?;
         let path = folder.join(name);
         let access = Access {
             mode,
@@ -140,7 +140,9 @@ impl Board {
         if !path.exists() {
             create(&path, access)?;
         }
-        let file = file::open(&path)?;
+        let refusal =
+            |why: &dyn fmt::Display| io::Error::other(format!("{}: {why}", path.display()));
+        let file = file::open(&path).map_err(|cause| refusal(&cause))?;
         // Anyone may make a file of that name in /dev/shm.
         let found = file.metadata()?;
         let is_ours = if is_shared {
@@ -149,10 +151,10 @@ impl Board {
             found.uid() == user
         };
         if !is_ours || found.mode() & 0o777 & !mode != 0 {
-            return Err(io::Error::other(format!(
-                "{} is open to others",
-                path.display()
-            )));
+            return Err(refusal(&"it is open to others"));
+        }
+        if !found.is_file() || found.nlink() > 1 {
+            return Err(refusal(&"it is not a plain file with one name"));
         }
         let bytes = size_of::<Layout>();
         file::allocate(&file, 0, bytes as u64)?;

@@ -1,0 +1,103 @@
+/* A program that closes every descriptor between calls, and opens files of its own on the numbers. */
+#include "site.h"
+
+#include <sys/syscall.h>
+
+enum { FIRST = 3, END = 48 };
+static const char PRECIOUS[] = "the program's own data";
+static int is_reused;
+
+/* The library has not closed, moved, written to or locked any of them. */
+static void check_own_files(void) {
+    char found[sizeof PRECIOUS + 1];
+    for (int fd = FIRST; is_reused && fd < END; fd++) {
+        CHECK(lseek(fd, 0, SEEK_CUR) == 0 && pread(fd, found, sizeof found, 0) == sizeof PRECIOUS);
+        CHECK(strcmp(found, PRECIOUS) == 0);
+    }
+}
+
+/* Every other time the numbers stay free, for the library's files to get each other's. */
+static void close_everything(void) {
+    check_own_files();
+    for (int fd = FIRST; fd < 4 * END; fd++) close(fd);
+    is_reused = !is_reused;
+    for (int fd = FIRST; is_reused && fd < END; fd++) CHECK(open("precious", O_RDWR) == fd);
+}
+
+static void find_the_reader_alive(void) {
+    int index;
+    EXPECT(QUE_TOOMANYRDR, iqr_connect_read(&hub, TEXT("SAFE"), EFN$C_ENF, &index));
+    CHECK(sys$ascefc(64, TEXT("CLUSTER"), 0, 0) & 1);
+    EXPECT(SS$_WASSET, sys$clref(65));
+}
+
+static void hold_and_die(void) { get(reader("OTHER"), "held by the dead"); }
+
+static void work(void) {
+    int fd;
+    EXPECT(QUE_ADDED, iqr_add_message_q(&hub, TEXT("SAFE"), 0, 0, MQD_M_JOURNALED, 30000));
+    add_queue("MEMORY", 0, 0);
+    add_queue("OTHER", 0, 0);
+    Link in = reader("SAFE"), out = writer("SAFE"), memory_in = reader("MEMORY"), memory_out = writer("MEMORY");
+    OK(iqr_poll_fd(&hub, &in.name, &fd, in.index));
+    CHECK(sys$ascefc(64, TEXT("CLUSTER"), 0, 0) & 1 && sys$setef(65) & 1);
+    /* Enough to grow the region and the journal, and to free segments. */
+    EACH(at, 200) {
+        close_everything();
+        OK(put_numbered(out, 0, at, at % 3 ? 8000 : 30000));
+        close_everything();
+        OK(put_numbered(memory_out, 0, at, 8000));
+        close_everything();
+        if (at % 2) take_in_order(in, at / 2, at / 2 + 1);
+    }
+    close_everything();
+    finish(start(find_the_reader_alive));
+    put(writer("OTHER"), "held by the dead");
+    finish(start(hold_and_die));
+    close_everything();
+    take(reader("OTHER"), "held by the dead");
+    take_in_order(memory_in, 0, 200);
+
+    do close_everything(); while (!is_reused);
+    OK(iqr_poll_fd(&hub, &in.name, &fd, in.index));
+    CHECK(fd >= END && poll(&(struct pollfd){fd, POLLIN, 0}, 1, 60000) == 1);
+    close_everything();
+    close_everything();
+    OK(iqr_disconnect_h(&hub));
+    check_own_files();
+}
+
+static void find_the_rest(void) {
+    Link in = reader("SAFE");
+    take_in_order(in, 100, 200);
+    expect_empty(in);
+}
+
+static int swaps_in_sync;
+
+/* The library calls this instead of libc's. It stands for closing beside the library's own thread. */
+int fdatasync(int fd) {
+    if (swaps_in_sync) CHECK(dup2(open("precious", O_RDWR), fd) == fd);
+    swaps_in_sync = 0;
+    return syscall(SYS_fdatasync, fd);
+}
+
+static void a_sync_of_the_wrong_file_confirms_nothing(void) {
+    Link out = writer("SAFE");
+    swaps_in_sync = 1;
+    EXPECT(QUE_UNCONFIRMED, put_numbered(out, 0, 0, 8));
+    OK(put_numbered(out, 0, 1, 8));
+    take_in_order(reader("SAFE"), 0, 2);
+}
+
+int main(void) {
+    int fd = creat("precious", 0600);
+    CHECK(write(fd, PRECIOUS, sizeof PRECIOUS) == sizeof PRECIOUS && close(fd) == 0);
+    EACH(round, 2) {
+        CHECK(setenv("IQRHUB", round ? "WINDOW" : "TEST", 1) == 0);
+        finish(start(work));
+        lose_regions();
+        finish(start(find_the_rest));
+        if (round == 0) finish(start(a_sync_of_the_wrong_file_confirms_nothing));
+    }
+}
