@@ -53,7 +53,7 @@ fn unconfirmed(what: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 /// Makes durable the way to a folder, whose maker may have died or been refused before it could.
-fn sync_way_to(path: &Path) -> io::Result<()> {
+pub fn sync_way_to(path: &Path) -> io::Result<()> {
     let device = fs::metadata(path)?.dev();
     for folder in fs::canonicalize(path)?.ancestors().skip(1) {
         match File::open(folder) {
@@ -123,7 +123,7 @@ pub fn create(location: &Location, name: &str, config: &HubConfig) -> Result<()>
     sync_way_to(&path).map_err(|cause| unconfirmed("the hub was created", cause))
 }
 
-fn enter_gate(slots: &KeptFile) -> io::Result<Option<Presence>> {
+pub fn enter_gate(slots: &KeptFile) -> io::Result<Option<Presence>> {
     let (mut pause, mut last_progress, mut last_seen) =
         (Duration::from_micros(100), Instant::now(), [0; PULSE_BYTES]);
     while last_progress.elapsed() < STALL_LIMIT {

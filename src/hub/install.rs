@@ -21,7 +21,7 @@ use crate::sys::file::{self, KeptFile};
 use crate::sys::{clock, process};
 use crate::{Error, ErrorKind, Result};
 
-const INDEX_NAME: &str = "index";
+pub const INDEX_NAME: &str = "index";
 
 /// Makes a region of zeros into that of the journal.
 pub fn fill_region(

@@ -29,6 +29,7 @@ mod location;
 mod reader;
 mod record;
 mod region_note;
+mod rescue;
 #[cfg(test)]
 mod storage_tests;
 mod transaction;
@@ -44,6 +45,10 @@ use connection::{Connection, Purpose};
 use container::Container;
 pub use location::Location;
 pub use reader::{Browser, Reader};
+pub use rescue::{
+    BackupInfo, Effect, Fate, Finding, RegionCheck, RestoreOptions, Salvaged, Severity, Subject,
+    Verified,
+};
 pub use transaction::Transaction;
 pub use wait::{Waiter, Watch};
 pub use writer::{Reservation, Writer};

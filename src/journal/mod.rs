@@ -3,11 +3,14 @@
 //! Its positions and locks live in the region; its bytes reach the disk through [`disk::Disk`].
 
 mod append;
+pub mod compose;
 pub mod disk;
+pub mod files;
 pub mod manifest;
 pub mod record;
 pub mod recovery;
 mod room;
+pub mod scan;
 mod segments;
 #[cfg(test)]
 pub mod simulated_disk;

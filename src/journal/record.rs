@@ -69,6 +69,20 @@ pub enum Operation<'a> {
 }
 
 impl<'a> Operation<'a> {
+    /// Its queue, and the highest sequence number that it names.
+    pub fn reach(&self) -> Option<(u64, u64)> {
+        match *self {
+            Self::Put(put) => Some((put.queue, put.header.sequence)),
+            Self::Remove {
+                queue,
+                first,
+                count,
+            } => Some((queue, (first + u64::from(count)).saturating_sub(1))),
+            Self::Counter { queue, sequence } => Some((queue, sequence)),
+            Self::Seal => None,
+        }
+    }
+
     /// The whole length of the put that starts with these `PUT_BYTES`.
     pub fn put_length(start: &[u8]) -> Option<usize> {
         let mut fields = Decoder(start.get(2..)?);
@@ -410,6 +424,12 @@ impl<'a> StoredRecord<'a> {
 
     pub fn stored_bytes(&self) -> usize {
         (HEADER_BYTES + self.contents.len()).next_multiple_of(ALIGNMENT)
+    }
+
+    /// For a record that is not unreadable.
+    pub fn stored_operations(&self) -> impl Iterator<Item = StoredOperation<'a>> + use<'a> {
+        let mut fields = Decoder(self.contents);
+        std::iter::from_fn(move || StoredOperation::decode(&mut fields))
     }
 
     /// Each operation with its position; `None` for one that cannot be read.

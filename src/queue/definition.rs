@@ -84,7 +84,7 @@ impl QueueConfig {
         self.stale_after.as_nanos().try_into().unwrap_or(u64::MAX)
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.description.len() > 255 {
             return invalid("a queue's description has at most 255 bytes");
         }
@@ -121,6 +121,7 @@ impl QueueConfig {
 }
 
 /// A queue as the hub's key-value record has it, under its name.
+#[derive(Clone)]
 pub struct Definition {
     pub number: u32,
     pub id: u64,
@@ -128,7 +129,7 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub(super) fn encode(&self) -> Vec<u8> {
+    pub fn encode(&self) -> Vec<u8> {
         let (mut out, config) = (Vec::new(), &self.config);
         out.u64(self.id).u32(self.number).u32(config.flags() as u32);
         out.u64(config.max_messages)
@@ -144,7 +145,7 @@ impl Definition {
         out
     }
 
-    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
         let text = |fields: &mut Decoder<'_>| String::from_utf8(fields.counted()?.to_vec()).ok();
         let mut fields = Decoder(bytes);
         let (id, number, flags) = (fields.u64()?, fields.u32()?, u64::from(fields.u32()?));

@@ -17,6 +17,7 @@ pub mod directory;
 mod entry;
 mod index;
 pub mod info;
+pub mod inventory;
 mod layout;
 pub mod parcel;
 mod placing;

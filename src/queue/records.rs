@@ -13,9 +13,9 @@ use crate::message::{Message, Outgoing, Properties};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const QUEUE_NUMBER: u32 = 0;
-pub(super) const QUEUE_ID: u64 = 1;
+pub const QUEUE_ID: u64 = 1;
 pub const TIME_OFFSET_KEY: &[u8] = b"time-offset";
-const MAX_VALUE_BYTES: usize = 16 << 10;
+pub const MAX_VALUE_BYTES: usize = 16 << 10;
 
 /// Keeps users' keys apart from ours. It is stored as the message type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

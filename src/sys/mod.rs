@@ -9,6 +9,7 @@ pub mod mapping;
 pub mod presence;
 pub mod process;
 pub mod processes;
+pub mod publish;
 pub mod reentry;
 pub mod streams;
 

@@ -20,6 +20,8 @@ pub enum Status {
     NoMessage = 4,
     FullOrInUse = 5,
     NoPermission = 6,
+    Damaged = 7,
+    Torn = 8,
 }
 
 #[derive(Debug)]

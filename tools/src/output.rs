@@ -15,11 +15,15 @@ impl Output {
         Ok(Self(descriptor.into()))
     }
 
-    pub fn print(&mut self, text: &str) -> Outcome {
+    pub fn file(&mut self) -> Outcome<&mut File> {
         if crate::start::output_was_closed() {
             return Err(failure(nix::errno::Errno::EBADF.into()));
         }
-        self.0.write_all(text.as_bytes()).map_err(failure)
+        Ok(&mut self.0)
+    }
+
+    pub fn print(&mut self, text: &str) -> Outcome {
+        self.file()?.write_all(text.as_bytes()).map_err(failure)
     }
 
     /// If the output is a file, waits until it is on disk.

@@ -7,6 +7,7 @@ mod drivers;
 pub mod iqu;
 mod port_check;
 pub mod qit;
+mod rescue;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -50,6 +51,10 @@ pub const COMMANDS: &[Command] = &[
     command!(qit::Qit),
     command!(dqit::Dqit),
     command!(dmpque::Dmpque),
+    rescue::VERIFY,
+    rescue::SALVAGE,
+    rescue::BACKUP,
+    rescue::RESTORE,
     dmq::COMMAND,
     drivers::CC,
     drivers::FC,

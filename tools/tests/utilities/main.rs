@@ -8,4 +8,6 @@ mod dqit;
 mod installation;
 mod iqu;
 mod qit;
+mod rescue;
+mod rescue_live;
 mod site;

@@ -14,7 +14,16 @@ pub struct Site(TempDir);
 
 impl Site {
     pub fn empty() -> Self {
-        let site = Self(TempDir::new().unwrap());
+        Self::in_folder(TempDir::new().unwrap())
+    }
+
+    /// For tests that sync a great deal.
+    pub fn in_memory() -> Self {
+        Self::in_folder(TempDir::new_in("/dev/shm").unwrap())
+    }
+
+    fn in_folder(folder: TempDir) -> Self {
+        let site = Self(folder);
         for folder in ["bin", "hubs", "regions"] {
             fs::create_dir(site.path(folder)).unwrap();
         }

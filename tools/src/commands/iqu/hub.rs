@@ -44,7 +44,7 @@ fn configuring() -> impl Iterator<Item = &'static str> {
     actions_but(&["create", "install"])
 }
 
-fn group_id(name: &str) -> Result<u32, &'static str> {
+pub fn group_id(name: &str) -> Result<u32, &'static str> {
     match Group::from_name(name) {
         Ok(Some(group)) => Ok(group.gid.as_raw()),
         // To the kernel, the highest number means "leave the group as it is".

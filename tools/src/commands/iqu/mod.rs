@@ -3,6 +3,8 @@
 mod hub;
 mod queue;
 
+pub use hub::group_id;
+
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Parser, ValueHint};

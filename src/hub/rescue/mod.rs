@@ -1,0 +1,17 @@
+//! Verifying, salvaging, backing up and restoring. None of them changes the hub that it reads.
+
+mod archive;
+mod backup;
+mod draft;
+mod ledger;
+mod report;
+mod runs;
+mod salvage;
+mod source;
+mod values;
+mod verdict;
+mod verify;
+
+pub use backup::RestoreOptions;
+pub use report::{BackupInfo, Effect, Fate, Finding, Salvaged, Severity, Subject, Verified};
+pub use verify::RegionCheck;

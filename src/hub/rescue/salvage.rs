@@ -1,0 +1,363 @@
+//! Saving what is left of a hub into a new one.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::sync::Arc;
+
+use super::draft::{Draft, Ownership};
+use super::ledger::{Ledger, makes_sense};
+use super::report::{Fate, Finding, Salvaged, Severity, Subject};
+use super::runs::Runs;
+use super::source::{Observer, Source};
+use super::verdict::{Verdict, effect};
+use super::verify::are_possible;
+use crate::hub::container::enter_gate;
+use crate::hub::install::INDEX_NAME;
+use crate::hub::{Header, Hub, HubConfig, Location, Properties, QueueConfig, Timestamp};
+use crate::journal::Journal;
+use crate::journal::compose::Composer;
+use crate::journal::disk::Disk;
+use crate::journal::manifest::{Limits, Manifest};
+use crate::journal::record::{Operation, Put, Record, StoredRecord};
+use crate::journal::scan::Piece;
+use crate::queue::definition::Definition;
+use crate::queue::inventory::Item;
+use crate::queue::records::{QUEUE_ID, Space};
+use crate::queue::{Core, MAX_QUEUES};
+use crate::region::{MAX_BLOCK_BYTES, Memory, Region};
+use crate::sys::file::KeptFile;
+use crate::{Error, ErrorKind, Result};
+
+/// The new journal, and how many messages each queue id has in it.
+struct Haul<'d> {
+    composer: Composer<'d>,
+    counts: HashMap<u64, u64>,
+}
+
+impl<'d> Haul<'d> {
+    fn new(disk: &'d dyn Disk, limits: Limits) -> Result<Self> {
+        Ok(Self {
+            composer: Composer::new(disk, limits)?,
+            counts: HashMap::new(),
+        })
+    }
+
+    fn keep(&mut self, operation: &Operation<'_>) -> Result<()> {
+        if let Operation::Put(put) = operation {
+            *self.counts.entry(put.queue).or_default() += 1;
+        }
+        let mut record = Record::new();
+        record.push(operation);
+        self.composer.push(record)
+    }
+
+    fn define(&mut self, name: &str, definition: &Definition, sequence: u64) -> Result<()> {
+        let (mut properties, body) = (Vec::new(), definition.encode());
+        Properties {
+            message_type: Space::Queues as u16,
+            message_id: name.as_bytes(),
+            ..Properties::default()
+        }
+        .encode(&mut properties)?;
+        let header = Header {
+            sequence,
+            epoch: 0,
+            written: Timestamp::now(),
+            body_bytes: body.len(),
+            priority: 0,
+            durable: true,
+            pinned: false,
+            deliveries: 0,
+            recovered: false,
+        };
+        self.keep(&Operation::Put(Put {
+            queue: QUEUE_ID,
+            header,
+            properties: &properties,
+            body: &body,
+            moved: false,
+        }))
+    }
+
+    /// `names` are by queue id.
+    fn finish(
+        self,
+        limits: Limits,
+        names: &BTreeMap<u64, String>,
+        salvaged: &mut Salvaged,
+    ) -> Result<()> {
+        let count = |id: u64| self.counts.get(&id).copied().unwrap_or(0);
+        salvaged.queues = names
+            .iter()
+            .map(|(&id, name)| (name.clone(), count(id)))
+            .collect();
+        salvaged.queues.sort();
+        salvaged.values = count(QUEUE_ID).saturating_sub(names.len() as u64);
+        self.composer.finish(limits)
+    }
+}
+
+/// The second pass over the journal, which copies what the first found to be alive.
+struct Copier<'a, 'd> {
+    haul: Haul<'d>,
+    ledger: &'a Ledger,
+    verdict: &'a Verdict,
+    /// By queue id: the last number that was used, and the moved messages that have been copied.
+    progress: HashMap<u64, (u64, Runs)>,
+}
+
+impl Copier<'_, '_> {
+    fn copy(&mut self, record: &StoredRecord<'_>, is_whole: bool) -> Result<()> {
+        for stored in record.stored_operations() {
+            let Some((queue, sequence)) = stored.operation.reach() else {
+                continue;
+            };
+            let (last, copied) = self.progress.entry(queue).or_default();
+            let is_new = std::mem::replace(last, sequence.max(*last)) < sequence;
+            let Operation::Put(put) = stored.operation else {
+                continue;
+            };
+            let in_order = put.moved || is_new;
+            let is_wanted = match put.queue {
+                QUEUE_ID => self.verdict.values.contains(&sequence),
+                id => self.verdict.queues.contains_key(&id),
+            };
+            let Some(account) = self
+                .ledger
+                .accounts
+                .get(&put.queue)
+                .filter(|_| is_wanted && in_order)
+            else {
+                continue;
+            };
+            if account.removed.contains(sequence)
+                || copied.contains(sequence)
+                || !(is_whole || stored.has_sound_payload())
+                || !makes_sense(&put)
+            {
+                continue;
+            }
+            if account.moved.contains(sequence) {
+                copied.add(sequence);
+            }
+            self.haul.keep(&stored.operation)?;
+        }
+        Ok(())
+    }
+}
+
+impl Observer for Copier<'_, '_> {
+    fn begin(&mut self, _: Option<&Manifest>) -> Result<()> {
+        match self.progress.is_empty() {
+            true => Ok(()),
+            false => Err(Error::new(
+                ErrorKind::HubInUse,
+                "the hub changed while it was being salvaged",
+            )),
+        }
+    }
+
+    fn observe(&mut self, piece: Piece<'_>) -> Result<()> {
+        match piece {
+            Piece::Whole(record) => self.copy(record, true),
+            Piece::Flawed(record, _) => self.copy(record, false),
+            _ => Ok(()),
+        }
+    }
+}
+
+struct Salvage<'a> {
+    source: &'a Source,
+    disk: &'a dyn Disk,
+    limits: Limits,
+    ledger: Ledger,
+    salvaged: Salvaged,
+}
+
+impl Salvage<'_> {
+    fn save_journal(&mut self, verdict: &Verdict) -> Result<()> {
+        let haul = Haul::new(self.disk, self.limits)?;
+        let mut copier = Copier {
+            haul,
+            ledger: &self.ledger,
+            verdict,
+            progress: HashMap::new(),
+        };
+        self.source.scan(&mut copier)?;
+        let (mut haul, mut names, mut limits) = (copier.haul, BTreeMap::new(), self.limits);
+        let taken: HashSet<_> = verdict
+            .queues
+            .values()
+            .filter_map(|queue| Some(queue.definition.as_ref()?.number))
+            .collect();
+        let mut free_numbers = (1..=MAX_QUEUES).filter(|number| !taken.contains(number));
+        let mut sequence = self.ledger.accounts[&QUEUE_ID].last_sequence;
+        for (&id, queue) in &verdict.queues {
+            let definition = match &queue.definition {
+                Some(definition) => definition.clone(),
+                None if !haul.counts.contains_key(&id) => continue,
+                None => {
+                    let too_many = || {
+                        Error::new(
+                            ErrorKind::TooManyQueues,
+                            "the messages belong to more queues than a hub can have",
+                        )
+                    };
+                    let description = "Salvaged: its name and settings were lost".into();
+                    let config = QueueConfig {
+                        description,
+                        journaled: true,
+                        ..QueueConfig::default()
+                    };
+                    Definition {
+                        number: free_numbers.next().ok_or_else(too_many)?,
+                        id,
+                        config,
+                    }
+                }
+            };
+            limits.queues = limits.queues.max(definition.number);
+            sequence += 1;
+            haul.define(&queue.name, &definition, sequence)?;
+            haul.keep(&Operation::Counter {
+                queue: id,
+                sequence: self.ledger.accounts[&id].last_sequence,
+            })?;
+            names.insert(id, queue.name.clone());
+        }
+        haul.finish(limits, &names, &mut self.salvaged)
+    }
+
+    /// The region, on a disk that cannot be written to.
+    fn join_region(&self) -> Option<Core> {
+        let (region, folder) = (self.source.region()?, self.source.folder());
+        // Where the index lies depends on the limit, so the settings cannot be guessed.
+        let capacity = self.limits.region_bytes.next_multiple_of(MAX_BLOCK_BYTES);
+        region
+            .with(File::metadata)
+            .ok()
+            .filter(|file| file.len() <= capacity)?;
+        let memory = Memory::map(
+            region,
+            capacity,
+            KeptFile::open(folder.join(INDEX_NAME)).ok()?,
+        )
+        .ok()?;
+        let region = Arc::new(Region::join(memory, self.source.slots.clone()?).ok()?);
+        Some(Core::new(
+            region.clone(),
+            Journal::new(region, self.source.disk.clone(), self.limits),
+        ))
+    }
+
+    /// The region knows exactly which messages are alive, and has most of them whole.
+    fn save_region(&mut self, core: &Core) -> Result<()> {
+        let (mut haul, mut names) = (Haul::new(self.disk, self.limits)?, BTreeMap::new());
+        let mut gone = BTreeMap::<(Option<usize>, u64), Runs>::new();
+        let is_sound = |position| self.ledger.finding_at(position).is_none();
+        core.inventory(&is_sound, &mut |item| match item {
+            Item::Queue {
+                id,
+                name,
+                last_sequence,
+            } => {
+                names.extend((id != QUEUE_ID).then_some((id, name)));
+                haul.keep(&Operation::Counter {
+                    queue: id,
+                    sequence: last_sequence,
+                })
+            }
+            Item::Message(put) => haul.keep(&Operation::Put(put)),
+            Item::Lost {
+                queue: QUEUE_ID, ..
+            } => Err(crate::region::damaged("a value")),
+            Item::Lost {
+                queue,
+                sequence,
+                position,
+            } => {
+                gone.entry((self.ledger.finding_at(position), queue))
+                    .or_default()
+                    .add(sequence);
+                Ok(())
+            }
+        })?;
+        haul.finish(self.limits, &names, &mut self.salvaged)?;
+        let findings = &mut self.ledger.findings;
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.effects.clear());
+        for ((finding, queue), sequences) in gone {
+            let finding = finding.unwrap_or_else(|| {
+                let cause = "the region has messages that are not in the journal";
+                findings.push(Finding::new(
+                    Severity::Damage,
+                    self.source.folder().into(),
+                    cause,
+                ));
+                findings.len() - 1
+            });
+            findings[finding].effects.push(effect(
+                Subject::Messages(names[&queue].clone()),
+                Fate::Gone,
+                &sequences,
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Hub {
+    /// Makes hub `new` from all that is sound in hub `name`, which is left as it is. No program
+    /// may be attached to it. The new hub has the old one's settings, owner and group.
+    pub fn salvage(location: &Location, name: &str, new: &str) -> Result<Salvaged> {
+        let source = Source::open(location, name)?;
+        // Keeps programs out, unless the file is lost or read-only, which keeps them out too.
+        let gate = source
+            .slots
+            .as_ref()
+            .and_then(|slots| enter_gate(slots).ok());
+        if source.in_use() || matches!(gate, Some(None)) {
+            let detail = format!(
+                "programs are attached to hub {name}; stop them first, and leave its region in place"
+            );
+            return Err(Error::new(ErrorKind::HubInUse, detail));
+        }
+        let draft = Draft::begin(location, new, Ownership::like(&source.metadata()?), false)?;
+        let mut ledger = Ledger::new(source.folder().into());
+        let stored = source.scan(&mut ledger)?;
+        let (verdict, limits) = (
+            ledger.judge(),
+            stored.filter(|limits| are_possible(*limits)),
+        );
+        let mut salvage = Salvage {
+            source: &source,
+            disk: &*draft.disk,
+            limits: limits.map_or_else(|| HubConfig::default().limits(), Ok)?,
+            ledger,
+            salvaged: Salvaged {
+                default_settings: limits.is_none(),
+                ..Salvaged::default()
+            },
+        };
+        let has_losses = salvage
+            .ledger
+            .findings
+            .iter()
+            .any(|finding| !finding.effects.is_empty());
+        if let Some(core) = salvage.join_region() {
+            salvage.salvaged.used_region = has_losses && salvage.save_region(&core).is_ok();
+            salvage.salvaged.left_in_region = core.count_unjournaled().unwrap_or(0);
+        }
+        if !salvage.salvaged.used_region {
+            salvage.save_journal(&verdict)?;
+        }
+        let mut salvaged = Salvaged {
+            findings: salvage.ledger.findings,
+            ..salvage.salvaged
+        };
+        salvaged.findings.extend(source.other_findings(stored));
+        draft.publish(None)?;
+        Ok(salvaged)
+    }
+}

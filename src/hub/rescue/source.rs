@@ -1,0 +1,212 @@
+//! A hub seen from outside: nothing is written, no lock is taken, and nobody waits for us.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io;
+use std::mem::offset_of;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::hub::Location;
+use crate::hub::container::{PULSE_BYTES, SLOTS_FILE_BYTES, SLOTS_NAME};
+use crate::hub::region_note::RegionNote;
+use crate::journal::disk::{Disk, DiskFile};
+use crate::journal::files::segment_number;
+use crate::journal::manifest::{self, Limits, Manifest};
+use crate::journal::record::Position;
+use crate::journal::scan::{Circumstances, Outcome, Piece, Scan};
+use crate::journal::witness;
+use crate::region::Region;
+use crate::region::layout::{Header, MAGIC, VERSION};
+use crate::sys::file::KeptFile;
+use crate::{Error, ErrorKind, Result};
+
+const MAX_ATTEMPTS: usize = 16;
+
+/// A container that may lack any file, or lie on a file system that has gone read-only.
+pub struct ReadOnlyFolder(PathBuf);
+
+fn refused<T>() -> io::Result<T> {
+    Err(io::Error::from_raw_os_error(libc::EROFS))
+}
+
+fn open_to_read(path: PathBuf) -> io::Result<KeptFile> {
+    let file = OpenOptions::new()
+        .read(true)
+        .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+        .open(&path)?;
+    KeptFile::keep(path, file)
+}
+
+impl Disk for ReadOnlyFolder {
+    fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    fn open(&self, name: &str) -> io::Result<Arc<dyn DiskFile>> {
+        Ok(Arc::new(open_to_read(self.0.join(name))?))
+    }
+
+    fn create(&self, _: &str) -> io::Result<Arc<dyn DiskFile>> {
+        refused()
+    }
+
+    fn rename(&self, _: &str, _: &str) -> io::Result<()> {
+        refused()
+    }
+
+    fn remove(&self, _: &str) -> io::Result<()> {
+        refused()
+    }
+
+    fn names(&self) -> io::Result<Vec<String>> {
+        fs::read_dir(&self.0)?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect()
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        refused()
+    }
+}
+
+pub struct Source {
+    pub name: String,
+    pub disk: Arc<ReadOnlyFolder>,
+    pub slots: Option<Arc<KeptFile>>,
+}
+
+/// What a scan is shown to.
+pub trait Observer {
+    /// Called again, with nothing to be remembered, whenever the scan has to start afresh.
+    fn begin(&mut self, manifest: Option<&Manifest>) -> Result<()>;
+    fn observe(&mut self, piece: Piece<'_>) -> Result<()>;
+}
+
+/// Two reads that agree, since `read` need not copy a word in one piece.
+fn steady_word(region: &KeptFile, offset: usize) -> Option<u64> {
+    let read = || {
+        let mut word = [0; 8];
+        region
+            .with(|file| file.read_exact_at(&mut word, offset as u64))
+            .ok()?;
+        Some(u64::from_le_bytes(word))
+    };
+    (0..1000).find_map(|_| read().filter(|&word| read() == Some(word)))
+}
+
+impl Source {
+    pub fn open(location: &Location, name: &str) -> Result<Self> {
+        let disk = ReadOnlyFolder(location.folder_of(name)?);
+        let failed =
+            |cause: &io::Error| Error::io(format_args!("open {}", disk.0.display()), cause);
+        let names = match disk.names() {
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Vec::new()
+            }
+            names => names.map_err(|cause| failed(&cause))?,
+        };
+        if !names.iter().any(|file| {
+            [SLOTS_NAME, manifest::NAME].contains(&file.as_str()) || segment_number(file).is_some()
+        }) {
+            let detail = format!(
+                "there is no hub {name} in {}",
+                location.containers.display()
+            );
+            return Err(Error::new(ErrorKind::HubNotFound, detail));
+        }
+        let slots = match open_to_read(disk.0.join(SLOTS_NAME)) {
+            Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+                return Err(failed(&cause));
+            }
+            slots => slots.ok().map(Arc::new),
+        };
+        Ok(Self {
+            name: name.into(),
+            disk: Arc::new(disk),
+            slots,
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.disk.folder()
+    }
+
+    /// What shows the hub's owner and group.
+    pub fn metadata(&self) -> Result<Metadata> {
+        let metadata = match &self.slots {
+            Some(slots) => slots.with(File::metadata),
+            None => fs::metadata(self.folder()),
+        };
+        metadata
+            .map_err(|cause| Error::io(format_args!("examine {}", self.folder().display()), &cause))
+    }
+
+    pub fn in_use(&self) -> bool {
+        self.slots
+            .as_ref()
+            .is_some_and(|slots| Region::anyone_attached(slots).unwrap_or(false))
+    }
+
+    /// The file of a finished region of this release.
+    pub fn region(&self) -> Option<KeptFile> {
+        let (slots, mut bytes) = (self.slots.as_ref()?, [0; SLOTS_FILE_BYTES - PULSE_BYTES]);
+        slots
+            .with(|file| file.read_at(&mut bytes, PULSE_BYTES as u64))
+            .ok()?;
+        let note = RegionNote::decode(&bytes)
+            .filter(|note| note.container == slots.identity() && note.is_from_this_boot())?;
+        note.open().ok()?.filter(|region| {
+            steady_word(region, offset_of!(Header, magic)) == Some(MAGIC)
+                && steady_word(region, offset_of!(Header, version)) == Some(VERSION)
+        })
+    }
+
+    pub fn circumstances(&self) -> Circumstances {
+        let end = self
+            .region()
+            .and_then(|region| steady_word(&region, offset_of!(Header, journal.append.end)));
+        Circumstances {
+            end: end.map(Position),
+            in_use: self.in_use(),
+        }
+    }
+
+    /// Differs after any program has changed the journal.
+    fn fingerprint(&self) -> (Circumstances, Option<Position>, Option<(Position, u64)>) {
+        let manifest = Manifest::load(&*self.disk).ok();
+        (
+            self.circumstances(),
+            witness::load(&*self.disk),
+            manifest.map(|manifest| (manifest.proven, manifest.total_bytes())),
+        )
+    }
+
+    /// Shows the journal as of one moment, which is no earlier than this call. Gives the settings.
+    pub fn scan(&self, observer: &mut dyn Observer) -> Result<Option<Limits>> {
+        for _ in 0..MAX_ATTEMPTS {
+            let before = self.fingerprint();
+            let (mut scan, mut has_faults) = (Scan::new(&*self.disk, before.0)?, false);
+            observer.begin(scan.files.manifest.as_ref())?;
+            let outcome = scan.run(&mut |piece| {
+                has_faults |= !matches!(piece, Piece::Whole(_));
+                observer.observe(piece)
+            })?;
+            // What looks wrong in a hub at rest is only traffic, if a program has come meanwhile.
+            let was_disturbed = has_faults && !before.0.in_use && self.fingerprint() != before;
+            if outcome == Outcome::Finished && !was_disturbed {
+                return Ok(scan.files.manifest.map(|manifest| manifest.limits));
+            }
+        }
+        let detail = format!(
+            "hub {} frees its journal faster than this can read it; try again when it is less busy, or with a faster destination",
+            self.name
+        );
+        Err(Error::new(ErrorKind::HubInUse, detail))
+    }
+}

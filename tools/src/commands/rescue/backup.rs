@@ -1,0 +1,119 @@
+//! `iqr backup` and `iqr restore`.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+
+use clap::Parser;
+use iqr::ErrorKind;
+use iqr::hub::{BackupInfo, Hub, Location, RestoreOptions};
+use iqr::vms::time;
+
+use crate::commands::iqu::group_id;
+use crate::commands::{counted, hub_name};
+use crate::escape;
+use crate::failure::{Failure, Outcome, notice};
+use crate::output::Output;
+
+/// Copies a hub to a file, while its programs go on
+#[derive(Parser)]
+#[command(after_help = "\
+The backup has the hub's settings, queues, values and journaled messages as of one moment.
+Messages that are not journaled are not in it. FILE appears whole or not at all, and replaces an
+earlier backup but no other file.
+
+Exit status: 0 done, 1 failed or the hub is damaged, 2 bad command line, 3 no such hub,
+5 no room or too busy to copy, 6 no permission.")]
+pub struct Backup {
+    /// The hub
+    hub: String,
+    /// The backup to write; - for standard output
+    file: PathBuf,
+}
+
+/// Makes a hub from a backup
+#[derive(Parser)]
+#[command(after_help = "\
+The hub appears whole or not at all. A backup that is damaged or cut short is refused.
+
+Exit status: 0 done, 1 failed, the backup is damaged or the hub exists, 2 bad command line,
+5 in use or no room, 6 no permission.")]
+pub struct Restore {
+    /// The backup to read; - for standard input
+    file: PathBuf,
+    /// The hub to make
+    hub: String,
+    /// Put it in the place of a hub of that name, all of whose messages are lost
+    #[arg(long)]
+    replace: bool,
+    /// Let the members of a group use the hub [default: the group of the hub that is replaced]
+    #[arg(long, value_name = "NAME", value_parser = group_id)]
+    group: Option<u32>,
+}
+
+fn describe(info: &BackupInfo) -> String {
+    let taken = time::format(time::to_quadword(info.taken, 0));
+    format!(
+        "hub {} as of {taken}, {}",
+        escape::field(&info.hub),
+        counted(info.bytes, "byte")
+    )
+}
+
+pub fn backup(arguments: &Backup) -> Outcome {
+    let (location, hub) = (Location::from_env()?, hub_name(Some(&arguments.hub))?);
+    let info = if arguments.file.as_os_str() == "-" {
+        if io::stdout().is_terminal() {
+            return Err(Failure::usage(
+                "a backup is not text; send it to a file or a pipe",
+            ));
+        }
+        let mut output = Output::standard()?;
+        let info = Hub::backup(&location, &hub, output.file()?)?;
+        output.sync()?;
+        info
+    } else {
+        let info = Hub::backup_to_file(&location, &hub, &arguments.file)?;
+        // FILE may be another name for standard output.
+        notice(format_args!("iqr backup: saved {}", describe(&info)));
+        info
+    };
+    if info.torn_tail {
+        notice("iqr backup: the journal has a torn tail, which is left out; see iqr verify");
+    }
+    Ok(())
+}
+
+pub fn restore(arguments: &Restore) -> Outcome {
+    let (location, hub) = (Location::from_env()?, hub_name(Some(&arguments.hub))?);
+    let failed = |cause| Failure::io(format_args!("read {}", arguments.file.display()), &cause);
+    let mut input: Box<dyn Read> = match arguments.file.as_os_str() == "-" {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(&arguments.file).map_err(failed)?),
+    };
+    let options = RestoreOptions {
+        replace: arguments.replace,
+        group: arguments.group,
+    };
+    let info = Hub::restore(&location, &hub, &mut input, &options).map_err(|error| match error
+        .kind()
+    {
+        ErrorKind::HubExists => {
+            Failure::from(error).advise("--replace puts the backup in its place")
+        }
+        _ => error.into(),
+    })?;
+    notice(format_args!(
+        "iqr restore: made hub {hub} from {}",
+        describe(&info)
+    ));
+    if let (Some(group), Ok(None)) = (
+        info.group,
+        Hub::config(&location, &hub).map(|config| config.group),
+    ) {
+        notice(format_args!(
+            "iqr restore: the original was shared with group {group}, and this one is private; see --group"
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,122 @@
+//! `iqr verify`, `salvage`, `backup` and `restore`. They take paths, so their options are never
+//! DCL qualifiers.
+
+mod backup;
+mod json;
+mod screen;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+use iqr::hub::{Finding, Hub, Location, RegionCheck, Severity};
+
+use super::{Command, hub_name};
+use crate::failure::{Failure, Outcome, Status};
+use crate::output::Output;
+
+macro_rules! command {
+    ($name:literal, $table:ty, $run:path) => {
+        Command {
+            name: $name,
+            link: concat!("iqr ", $name),
+            purpose: super::purpose::<$table>,
+            run: |words| parse_and_run(concat!("iqr ", $name), words, $run),
+        }
+    };
+}
+
+pub const VERIFY: Command = command!("verify", Verify, verify);
+pub const SALVAGE: Command = command!("salvage", Salvage, salvage);
+pub const BACKUP: Command = command!("backup", backup::Backup, backup::backup);
+pub const RESTORE: Command = command!("restore", backup::Restore, backup::restore);
+
+fn parse_and_run<T: Parser>(name: &str, words: &[OsString], run: fn(&T) -> Outcome) -> Outcome {
+    match T::try_parse_from([name.into()].iter().chain(words)) {
+        Ok(arguments) => run(&arguments),
+        Err(error) => crate::syntax::refuse_or_help(&error),
+    }
+}
+
+/// Names any damage to a hub, and changes nothing
+#[derive(Parser)]
+#[command(after_help = "\
+Programs may go on using the hub.
+
+Exit status: 0 sound, 7 damaged, 8 only a torn tail; 1 failed, 2 bad command line, 3 no such hub,
+5 too busy to read, 6 no permission.")]
+struct Verify {
+    /// The hub [default: $IQRHUB]
+    hub: Option<String>,
+    /// Check the region even if programs are attached. They wait for one pass over the messages
+    #[arg(long)]
+    region: bool,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Saves all that is sound in a hub into a new one, and lists what is gone
+#[derive(Parser)]
+#[command(after_help = "\
+Stop the hub's programs first, but do not remove its region or reboot: the region may have
+messages that the disk has lost. HUB is left as it is.
+
+Exit status: 0 made with nothing lost, 7 made but something is gone or may come again; 1 failed,
+2 bad command line, 3 no such hub, 5 in use or no room, 6 no permission.")]
+struct Salvage {
+    /// The damaged hub
+    hub: String,
+    /// The hub to make
+    new: String,
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// For a command that has said it all already.
+fn end_with(status: Option<Status>) -> Outcome {
+    status.map_or(Ok(()), |status| Err(Failure::new(status, "")))
+}
+
+fn verify(arguments: &Verify) -> Outcome {
+    let hub = hub_name(arguments.hub.as_deref())?;
+    let check = if arguments.region {
+        RegionCheck::Always
+    } else {
+        RegionCheck::IfIdle
+    };
+    let verified = Hub::verify(&Location::from_env()?, &hub, check)?;
+    let show = if arguments.json {
+        json::verified
+    } else {
+        screen::verified
+    };
+    Output::standard()?.print(&show(&hub, &verified))?;
+    end_with(match verified.worst() {
+        Some(Severity::Damage) => Some(Status::Damaged),
+        Some(Severity::Torn) => Some(Status::Torn),
+        Some(Severity::Note) | None => None,
+    })
+}
+
+fn has_effects(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| !finding.effects.is_empty())
+}
+
+fn salvage(arguments: &Salvage) -> Outcome {
+    let (hub, new) = (
+        hub_name(Some(&arguments.hub))?,
+        hub_name(Some(&arguments.new))?,
+    );
+    let salvaged = Hub::salvage(&Location::from_env()?, &hub, &new)?;
+    let show = if arguments.json {
+        json::salvaged
+    } else {
+        screen::salvaged
+    };
+    Output::standard()?.print(&show(&hub, &new, &salvaged))?;
+    let is_whole = !has_effects(&salvaged.findings)
+        && !salvaged.default_settings
+        && salvaged.left_in_region == 0;
+    end_with((!is_whole).then_some(Status::Damaged))
+}
