@@ -134,17 +134,18 @@ impl Waiter {
             let (mut bells, mut topics) = (Vec::<(&Arc<Core>, usize, u32)>::new(), 0);
             for watch in watches {
                 let bell = own_bell(&watch.core)?;
+                let rings = watch
+                    .queue()?
+                    .published()
+                    .sleepers
+                    .join(&watch.core.region, bell);
                 if !bells
                     .iter()
                     .any(|(core, ..)| Arc::ptr_eq(core, &watch.core))
                 {
-                    bells.push((
-                        &watch.core,
-                        bell,
-                        watch.core.region.bell(bell).load(Ordering::Acquire),
-                    ));
+                    bells.push((&watch.core, bell, rings));
                 }
-                watch.queue()?.published().sleepers.join(bell);
+
                 topics |= topic(watch.number);
             }
             if done()? || time_left().is_zero() {

@@ -11,7 +11,7 @@ use super::record::{ClosedRecord, Operation, Position, Record, whole_records};
 use super::room::{Need, usable_bytes};
 use crate::Result;
 use crate::region::layout::TALLIED_SEGMENTS;
-use crate::region::{Guard, Word, damaged, seal_of};
+use crate::region::{Guard, Word, damaged, require, seal_of};
 
 /// The segments whose tallies change in one step with a commit. A death may leave others wrong,
 /// which costs the cleaner a reading of the journal.
@@ -42,12 +42,18 @@ impl Journal {
             guard: self.state().append.lock.acquire(&self.region)?,
         };
         appender.guard.repair_with(|| appender.settle())?;
-        // A record written at a wrong place would destroy those that are there.
-        if self.state().append.seal.get() != self.seal_after(&[]) || self.durable() > self.end() {
-            return Err(damaged("the journal's positions"));
-        }
+        self.check_positions()?;
         self.region.check_own_slot()?;
         Ok(appender)
+    }
+
+    /// A record written at a wrong place would destroy those that are there.
+    fn check_positions(&self) -> Result<()> {
+        let sealed = self.state().append.seal.get() == self.seal_after(&[]);
+        require(
+            sealed && self.durable() <= self.end(),
+            "the journal's positions",
+        )
     }
 
     fn seal_after(&self, stores: &[(&Word, u64)]) -> u64 {
@@ -191,6 +197,13 @@ impl<'a> Appender<'a> {
         state.note_stores.set(note.len() as u64);
         if let Some(record) = record {
             let bytes = record.bytes_for(state.segment_salt.get(), position, journal.durable());
+            #[cfg(test)]
+            crate::region::death::point_with(|| {
+                let half = &bytes[..bytes.len() / 2];
+                let _ = journal.with_segment(position.segment(), "write", |file| {
+                    file.write(position.offset(), half)
+                });
+            });
             if let Err(error) = journal.with_segment(position.segment(), "write", |file| {
                 file.write_over_zeros(position.offset(), bytes)
             }) {
@@ -217,6 +230,7 @@ impl<'a> Appender<'a> {
         let (journal, state) = (self.journal, &self.journal.state().append);
         let (position, bytes) = (Position(state.note_position.get()), state.note_bytes.get());
         if state.note_stores.get() != 0 && bytes != 0 {
+            journal.check_positions()?;
             if position != self.position()
                 || position.offset().saturating_add(bytes) > state.segment_bytes.get()
             {

@@ -217,6 +217,7 @@ impl<'a> Entry<'a> {
     }
 
     #[inline]
+    #[cfg_attr(test, track_caller)]
     pub fn set_state(&self, state: State) {
         self.stored.state.set(state.0);
     }

@@ -27,6 +27,7 @@ impl Cursor {
     }
 
     #[inline]
+    #[cfg_attr(test, track_caller)]
     pub fn reset(&self, spot: Spot, passed: u64) {
         self.passed.set(passed);
         self.spot.set(spot.0);

@@ -42,6 +42,7 @@ impl Node {
         (key_of(item), item[2].get())
     }
 
+    #[cfg_attr(test, track_caller)]
     fn set(&self, index: usize, (key, value): (u128, u64)) {
         let item = &self.items[index];
         item[0].set((key >> 64) as u64);

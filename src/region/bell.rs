@@ -5,9 +5,9 @@
 
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 
-use super::Region;
 use super::layout::BELLS;
 use super::memory::{Word, shared};
+use super::{Region, mortal_point};
 use crate::sys::{futex, process};
 
 shared! {
@@ -24,15 +24,19 @@ pub fn topic(queue_number: u32) -> u32 {
 }
 
 impl Sleepers {
-    /// The caller must look at the queue once more before it sleeps.
-    pub fn join(&self, bell: usize) {
-        self.bells.0.fetch_or(1 << bell, Ordering::Relaxed);
+    /// Gives the bell's count from before this queue could ring it. The caller must look at the
+    /// queue once more, and may then sleep while the count stays.
+    pub fn join(&self, region: &Region, bell: usize) -> u32 {
+        let rings = region.bell(bell).load(Ordering::Acquire);
+        self.bells.0.fetch_or(1 << bell, Ordering::Release);
         // Pairs with the fence in `wake`: either we see the message or the writer sees our bit.
         fence(Ordering::SeqCst);
+        rings
     }
 
     #[inline]
     pub fn wake(&self, region: &Region, queue_number: u32) {
+        mortal_point();
         fence(Ordering::SeqCst);
         if self.bells.0.load(Ordering::Relaxed) != 0 {
             self.ring_all(region, queue_number);
@@ -44,6 +48,7 @@ impl Sleepers {
         self.waker_processor.set(process::processor());
         let bells = self.bells.0.swap(0, Ordering::AcqRel);
         for bell in (0..BELLS).filter(|bell| bells & 1 << bell != 0) {
+            mortal_point();
             region.ring(bell, topic(queue_number));
         }
     }

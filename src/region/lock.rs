@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use super::Region;
 use super::memory::shared;
+use super::{Region, mortal_point};
 use crate::sys::futex;
 use crate::{Error, ErrorKind, Result};
 
@@ -38,6 +38,7 @@ impl Lock {
     fn inherit(&self, from: u32, holder: u32) -> bool {
         let taken = self.take(from, holder | WAITERS);
         if taken {
+            mortal_point();
             self.spoiled.store(1, Ordering::Release);
         }
         taken
@@ -48,18 +49,24 @@ impl Lock {
     }
 
     #[inline]
+    #[cfg_attr(test, track_caller)]
     pub fn acquire(&self, region: &Region) -> Result<Guard<'_>> {
         let me = region.owner()?.0;
         if !self.take(0, me) {
             self.spin_then_sleep(region, me)?;
         }
-        Ok(Guard {
-            lock: self,
-            wakes: 1,
-        })
+        Ok(self.guard(1))
+    }
+
+    #[inline]
+    #[cfg_attr(test, track_caller)]
+    fn guard(&self, wakes: i32) -> Guard<'_> {
+        mortal_point();
+        Guard { lock: self, wakes }
     }
 
     /// Gives up, with `None`, as soon as `done` holds. Releasing wakes every waiter to ask again.
+    #[cfg_attr(test, track_caller)]
     pub fn acquire_unless(
         &self,
         region: &Region,
@@ -67,22 +74,21 @@ impl Lock {
     ) -> Result<Option<Guard<'_>>> {
         let me = region.owner()?.0;
         let taken = !done() && (self.take(0, me) || self.sleep(region, me, done)?);
-        Ok(taken.then(|| Guard {
-            lock: self,
-            wakes: futex::EVERYONE,
-        }))
+        Ok(if taken {
+            Some(self.guard(futex::EVERYONE))
+        } else {
+            None
+        })
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn try_acquire(&self, region: &Region) -> Result<Option<Guard<'_>>> {
         let me = region.owner()?.0;
         let taken = self.take(0, me) || {
             let seen = self.holder.load(Ordering::Relaxed);
             seen != 0 && !region.is_alive(super::Owner(seen & !WAITERS)) && self.inherit(seen, me)
         };
-        Ok(taken.then(|| Guard {
-            lock: self,
-            wakes: 1,
-        }))
+        Ok(if taken { Some(self.guard(1)) } else { None })
     }
 
     #[cold]
@@ -143,6 +149,7 @@ impl Guard<'_> {
     pub fn repair_with(&self, repair: impl FnOnce() -> Result<()>) -> Result<()> {
         if self.lock.spoiled.load(Ordering::Acquire) != 0 {
             repair()?;
+            mortal_point();
             self.lock.spoiled.store(0, Ordering::Release);
         }
         Ok(())
@@ -168,6 +175,7 @@ impl Drop for Guard<'_> {
         if std::thread::panicking() {
             self.spoil();
         }
+        mortal_point();
         if self.lock.holder.swap(0, Ordering::Release) & WAITERS != 0 {
             futex::wake(&self.lock.holder, self.wakes, futex::ANY_TOPIC);
         }

@@ -48,20 +48,22 @@ impl Word {
     }
 
     #[inline]
+    #[cfg_attr(test, track_caller)]
     pub fn set(&self, value: u64) {
-        #[cfg(test)]
-        super::death::before_store();
+        super::mortal_point();
         self.0.store(value, Ordering::Release);
     }
 
     /// Not atomic: for the holder of the word's lock.
     #[inline]
+    #[cfg_attr(test, track_caller)]
     pub fn add(&self, amount: u64) {
         self.set(self.get().wrapping_add(amount));
     }
 
     /// Not atomic: for the holder of the word's lock.
     #[inline]
+    #[cfg_attr(test, track_caller)]
     pub fn subtract(&self, amount: u64) {
         self.set(self.get().saturating_sub(amount));
     }
@@ -78,6 +80,7 @@ impl<const N: usize> Text<N> {
             .into_owned()
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn set(&self, text: &[u8]) {
         let mut bytes = text.iter().copied();
         for word in &self.0 {
@@ -294,7 +297,9 @@ impl Memory {
     }
 
     #[inline]
+    #[cfg_attr(test, track_caller)]
     pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        super::mortal_point();
         let address = self.address(offset, bytes.len())?;
         // SAFETY: in range, and no slice of the mapping exists that `bytes` could overlap.
         unsafe { address.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };

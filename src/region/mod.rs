@@ -29,6 +29,15 @@ use crate::{Error, ErrorKind, Result};
 /// Generations are never zero, so neither is an `Owner`, and its top bit stays free for locks.
 const GENERATIONS: u64 = (1 << 31) / SLOTS as u64 - 1;
 
+/// Comes before each change of shared state. The unit tests end a process there; it is nothing
+/// in any other build.
+#[inline(always)]
+#[cfg_attr(test, track_caller)]
+fn mortal_point() {
+    #[cfg(test)]
+    death::point();
+}
+
 /// One attachment: its slot, and which of that slot's tenants it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Owner(u32);
@@ -38,6 +47,7 @@ impl Owner {
         Self(word.get() as u32)
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn store(self, word: &Word) {
         word.set(self.0.into());
     }

@@ -95,6 +95,7 @@ struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
+    #[cfg_attr(test, track_caller)]
     fn set(&self, word: &Word, value: u64) -> Result<()> {
         let count = self.pool.undo_count.get();
         let undo = self

@@ -117,3 +117,8 @@ pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
         first.parse().unwrap()..end.parse().unwrap()
     })
 }
+
+/// `IQR_SOAK` asks for the full figures.
+pub fn is_soak() -> bool {
+    std::env::var_os("IQR_SOAK").is_some()
+}

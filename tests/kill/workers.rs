@@ -1,12 +1,10 @@
 //! The programs that get killed. Any surprise is a panic, which the test notices.
 
-use iqr::hub::{Hub, Message, Order, Outgoing, QueueConfig, Reader, Select, Waiter};
+use iqr::hub::{Hub, Message, Order, Outgoing, Properties, QueueConfig, Reader, Select, Waiter};
 use iqr::{ErrorKind, Result};
 
 use crate::common::body_of;
 use crate::ledger::{Count, Ledger};
-
-pub const MOVED_KEY: &[u8] = b"moved";
 
 pub struct Worker<'a> {
     pub hub: Hub,
@@ -56,18 +54,57 @@ fn next(reader: &mut Reader, select: &Select<'_>) -> Message {
         .unwrap()
 }
 
+/// Interrupts this thread 5,000 times a second, with a handler that restarts no system call.
+pub fn start_signal_storm() {
+    extern "C" fn ignore(_: i32) {}
+    let period = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 200_000,
+    };
+    let schedule = libc::itimerspec {
+        it_interval: period,
+        it_value: period,
+    };
+    // SAFETY: zero is valid for every field, and each structure outlives its call.
+    unsafe {
+        let (mut action, mut event, mut timer): (libc::sigaction, libc::sigevent, _) =
+            std::mem::zeroed();
+        action.sa_sigaction = ignore as *const () as usize;
+        assert_eq!(
+            libc::sigaction(libc::SIGALRM, &action, std::ptr::null_mut()),
+            0
+        );
+        event.sigev_notify = libc::SIGEV_THREAD_ID;
+        event.sigev_signo = libc::SIGALRM;
+        event.sigev_notify_thread_id = libc::gettid();
+        assert_eq!(
+            libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, &mut timer),
+            0
+        );
+        assert_eq!(
+            libc::timer_settime(timer, 0, &schedule, std::ptr::null_mut()),
+            0
+        );
+    }
+}
+
 impl Worker<'_> {
     fn advance(&self) {
         self.progress.set(self.progress.get() + 1);
     }
 
-    pub fn write(&self, queue: &str, identity: u64) {
+    /// `lane` is the messages' correlation id.
+    pub fn write(&self, queue: &str, identity: u64, lane: &str) {
         let writer = self.hub.writer(queue).unwrap();
         for number in (0..).take_while(|_| self.ledger.writers_stop.get() == 0) {
             let body = message_body(identity, number);
             // One writer's messages share a priority, so reading by priority keeps their order.
             let message = Outgoing {
                 priority: identity as u8 % 3,
+                properties: Properties {
+                    correlation_id: lane.as_bytes(),
+                    ..Properties::default()
+                },
                 ..Outgoing::new(&body)
             };
             if number % 16 == 15 {
@@ -117,16 +154,18 @@ impl Worker<'_> {
         }
     }
 
-    /// Moves messages by priority in transactions, and counts them in the same transactions.
-    pub fn relay(&self, from: &str, to: &str) {
+    /// Moves the messages of one lane, or all, by priority in transactions that also count them.
+    pub fn relay(&self, from: &str, to: &str, lane: &str) {
+        let key = format!("moved{lane}").into_bytes();
         let (mut reader, writer) = (self.hub.reader(from).unwrap(), self.hub.writer(to).unwrap());
         let by_priority = Select {
             order: Order::Priority,
+            correlation_id: lane.as_bytes(),
             ..Select::FIRST
         };
         let mut moved = self
             .hub
-            .get(MOVED_KEY)
+            .get(&key)
             .unwrap()
             .map_or(0, |value| u64::from_le_bytes(value.try_into().unwrap()));
         loop {
@@ -142,7 +181,7 @@ impl Worker<'_> {
                     .unwrap();
             }
             moved += batch.len() as u64;
-            transaction.set(MOVED_KEY, &moved.to_le_bytes()).unwrap();
+            transaction.set(&key, &moved.to_le_bytes()).unwrap();
             until_there_is_room(|| transaction.commit());
             self.advance();
         }
