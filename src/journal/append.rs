@@ -28,6 +28,12 @@ impl Tally {
     }
 }
 
+/// Past its count, a note has the stores of older commits, which would take the journal back.
+fn sealed_count(count: u64) -> u64 {
+    let count = count & u64::from(u32::MAX);
+    seal_of([count]) << 32 | count
+}
+
 /// The right to commit.
 pub struct Appender<'a> {
     journal: &'a Journal,
@@ -194,7 +200,7 @@ impl<'a> Appender<'a> {
         state
             .note_bytes
             .set(record.as_ref().map_or(0, |record| record.stored_bytes()));
-        state.note_stores.set(note.len() as u64);
+        state.note_stores.set(sealed_count(note.len() as u64));
         if let Some(record) = record {
             let bytes = record.bytes_for(state.segment_salt.get(), position, journal.durable());
             #[cfg(test)]
@@ -229,7 +235,12 @@ impl<'a> Appender<'a> {
     fn settle(&self) -> Result<()> {
         let (journal, state) = (self.journal, &self.journal.state().append);
         let (position, bytes) = (Position(state.note_position.get()), state.note_bytes.get());
-        if state.note_stores.get() != 0 && bytes != 0 {
+        let stores = state.note_stores.get();
+        require(
+            stores == 0 || stores == sealed_count(stores),
+            "the journal's note",
+        )?;
+        if stores != 0 && bytes != 0 {
             journal.check_positions()?;
             if position != self.position()
                 || position.offset().saturating_add(bytes) > state.segment_bytes.get()
@@ -253,7 +264,7 @@ impl<'a> Appender<'a> {
             .state()
             .note
             .iter()
-            .take(state.note_stores.get() as usize)
+            .take(state.note_stores.get() as u32 as usize)
         {
             journal
                 .region

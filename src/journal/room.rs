@@ -158,7 +158,7 @@ impl Journal {
             .saturating_add(SEGMENTS_AHEAD * self.typical_segment_bytes());
         // One at a time, so that a writer who needs the lock waits for no more than that.
         for _ in 0..=SEGMENTS_AHEAD {
-            if self.spare_bytes() + self.left_in_current() < wanted {
+            if self.spare_bytes().saturating_add(self.left_in_current()) < wanted {
                 self.lock_segments()?.add(&mut self.manifest()?, need)?;
             }
         }

@@ -3,13 +3,13 @@
 use super::commit::Commit;
 use super::definition::{Definition, QueueConfig, check_queue_name};
 
-use super::layout::{QUEUES_PER_PAGE, QueuePage};
+use super::layout::{QUEUES_PER_PAGE, QueuePage, RECORD_MARK};
 use super::reading::ReadSide;
 use super::records::{self, RecordChange, Space};
 use super::{Core, Queue};
 use crate::journal::Tally;
 use crate::region::layout::DirectoryState;
-use crate::region::{Block, Guard, Lock, Owner, Word, damaged};
+use crate::region::{Block, Guard, Lock, Owner, Word, damaged, require};
 use crate::sys::process;
 use crate::{Error, ErrorKind, Result};
 
@@ -57,7 +57,10 @@ impl Core {
             .filter(|page| page.get() == 0)
         {
             self.region.push_block_anywhere(page, |page: &QueuePage| {
-                self.region.clear_after::<Block, _>(page)
+                self.region.clear_after::<Block, _>(page);
+                for record in &page.queues {
+                    record.settings.mark.set(RECORD_MARK);
+                }
             })?;
         }
         state
@@ -66,10 +69,10 @@ impl Core {
         let queue = self.queue(number)?;
         let (reading, writing) = (queue.lock_reading()?, queue.lock_writing()?);
         let has_storage = reading.state.chunks.get() != 0 && !state.lock.is_spoiled();
-        if queue.id() != 0 || has_storage {
+        if queue.id() != 0 || has_storage || queue.settings().mark.get() != RECORD_MARK {
             return Err(damaged("a queue's record is in use and counts as free"));
         }
-        self.region.clear_after::<Word, _>(queue.settings());
+        self.region.clear_after::<[Word; 2], _>(queue.settings());
         self.region.clear_after::<Lock, _>(reading.state);
         self.region.clear_after::<Lock, _>(writing.state);
         writing.state.staged_sequence.set(!0);
@@ -304,6 +307,17 @@ impl<'a> Directory<'a> {
         Ok(queue)
     }
 
+    /// A damaged index may miss a definition, and a second one would spoil the journal.
+    fn check_name_is_free(&self, name: &str) -> Result<()> {
+        self.core.queue_records().try_for_each(|queue| {
+            let queue = queue?;
+            require(
+                !queue.record.name.is(name.as_bytes()) || queue.id() == 0,
+                "the index of queues",
+            )
+        })
+    }
+
     /// Tells whether the queue is new.
     pub fn add(&self, name: &str, config: &QueueConfig) -> Result<bool> {
         config.check()?;
@@ -331,6 +345,9 @@ impl<'a> Directory<'a> {
             id: process::random()?.max(records::QUEUE_ID + 1),
             config: config.clone(),
         };
+        if !config.temporary {
+            self.check_name_is_free(name)?;
+        }
         let queue = self.core.prepare_record(number, name)?;
         if config.temporary {
             self.core.region.owner()?.store(&queue.settings().owner);

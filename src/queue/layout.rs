@@ -8,6 +8,7 @@ use crate::region::bell::Sleepers;
 use crate::region::{Block, Lock, MAX_BLOCK_BYTES, Text, Word, shared};
 
 pub const QUEUES_PER_PAGE: usize = 63;
+pub const RECORD_MARK: u64 = u64::from_le_bytes(*b"IQRQUEUE");
 pub const CHUNK_HEADER_BYTES: u64 = size_of::<Chunk>() as u64;
 pub const ENTRY_HEADER_BYTES: u64 = size_of::<EntryHeader>() as u64;
 /// How far ahead each side fetches a stream's memory, which the other side's cache has.
@@ -40,6 +41,8 @@ shared! {
     pub struct Settings {
         /// Zero while the record is free.
         pub id: Word,
+/// Always `RECORD_MARK`, so that a record that was wiped does not pass for a free one.
+pub mark: Word,
         /// With their complement above, so that zeros do not pass for a queue in memory.
         pub flags: Word,
         pub max_messages: Word,

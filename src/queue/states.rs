@@ -133,6 +133,10 @@ impl<'a> ReadSide<'a> {
         );
         entry.set_state(State::GONE);
         self.count_removal();
+        if journal_bytes != 0 {
+            // If damage made it look ready again, its second removal would be counted for another.
+            entry.stored.checksum.set(0);
+        }
         match before.holder() {
             0 => self.leave_ready(entry),
             holder => self.connection(holder)?.held.subtract(1),

@@ -94,7 +94,7 @@ shared! {
         pub seal: Word,
         /// Bytes that messages have ever taken. Less `released`, it is what they take now.
         pub admitted: Word,
-        /// How many of the note's stores belong to a commit under way.
+        /// How many of the note's stores belong to a commit under way, below a seal of that number.
         pub note_stores: Word,
         /// The record that decides that commit; no bytes if it has none.
         pub note_position: Word,

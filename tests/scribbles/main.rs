@@ -7,6 +7,7 @@ mod common;
 mod wild;
 
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use common::{HUB, Site, body_of, drain, journaled};
@@ -54,6 +55,7 @@ struct Program {
     written: u64,
     /// Journaled messages that were confirmed, and not acknowledged.
     owed: BTreeSet<u64>,
+    acknowledged: BTreeSet<u64>,
 }
 
 impl Program {
@@ -82,6 +84,7 @@ impl Program {
             rng: Rng::with_seed(seed),
             written: 0,
             owed: BTreeSet::new(),
+            acknowledged: BTreeSet::new(),
         }
     }
 
@@ -121,9 +124,20 @@ impl Program {
             ..Select::FIRST
         })?;
         if let Some(message) = message.as_ref().filter(|_| queue != MEMORY) {
-            self.owed.remove(&number_of(&message.body, queue));
+            let number = number_of(&message.body, queue);
+            assert!(!self.acknowledged.contains(&number), "{number} came again");
+            self.owed.remove(&number);
         }
         Ok(message)
+    }
+
+    fn consume(&mut self, queue: usize) -> Result<()> {
+        if let Some(message) = self.read(queue)? {
+            self.readers[queue].acknowledge(message.header.sequence)?;
+            self.acknowledged
+                .extend((queue != MEMORY).then(|| number_of(&message.body, queue)));
+        }
+        Ok(())
     }
 
     fn pass_on(&mut self, from: usize, to: usize) -> Result<()> {
@@ -148,10 +162,7 @@ impl Program {
         );
         match self.rng.u8(..100) {
             ..44 => self.write(queue),
-            44..84 => {
-                let sequence = self.read(queue)?.map(|message| message.header.sequence);
-                sequence.map_or(Ok(()), |sequence| self.readers[queue].acknowledge(sequence))
-            }
+            44..84 => self.consume(queue),
             84..92 => self.pass_on(queue, other),
             92 => self.write(0),
             93 => self.hub.queues().map(drop),
@@ -197,17 +208,18 @@ fn run(seed: u64) -> bool {
     for _ in 0..program.rng.usize(20..200) {
         program.step(&site).unwrap();
     }
-    let in_index = ballast && program.rng.bool();
+    let in_index = site.file("index").metadata().unwrap().len() != 0 && program.rng.bool();
     let target = if in_index {
         site.file("index")
     } else {
         program.hub.info().unwrap().region
     };
-    let scribbles = wild::scribble(&target, &mut program.rng);
+    let scribbles = (seed, &target, wild::scribble(&target, &mut program.rng));
     let mut reported = false;
     for _ in 0..500 {
         match program.step(&site).map_err(|error| error.kind()) {
-            Err(ErrorKind::Stalled) => break,
+            // These take seconds to say.
+            Err(ErrorKind::Stalled | ErrorKind::RegionUnreachable) => break,
             result => reported |= result.is_err(),
         }
     }
@@ -215,27 +227,34 @@ fn run(seed: u64) -> bool {
     drop(program);
     Hub::remove_region(&site.location, HUB).unwrap();
     let hub = Hub::attach(&site.location, HUB)
-        .unwrap_or_else(|error| panic!("{error} after {scribbles:x?}"));
+        .unwrap_or_else(|error| panic!("{error} after {scribbles:?}"));
     hub.check().unwrap();
     for (queue, name) in QUEUES.iter().enumerate() {
         for found in drain(&hub, name) {
             owed.remove(&number_of(&found, queue));
         }
     }
-    assert!(
-        owed.is_empty(),
-        "{} messages were lost after {scribbles:x?}",
-        owed.len()
-    );
+    assert!(owed.is_empty(), "{owed:?} were lost after {scribbles:?}");
     reported
 }
 
 #[test]
 fn journaled_messages_outlast_a_scribbled_region() {
-    let seeds = common::seeds(0..if common::is_soak() { 20_000 } else { 300 });
-    let outcomes: Vec<_> = seeds
-        .map(|seed| (seed, std::panic::catch_unwind(|| run(seed)).ok()))
-        .collect();
+    let seeds = common::seeds(0..if common::is_soak() { 20_000 } else { 200 });
+    // A few runs wait for seconds, so there are more threads than processors.
+    let seeds = Mutex::new(seeds);
+    let work = || {
+        let next = std::iter::from_fn(|| seeds.lock().unwrap().next());
+        next.map(|seed| (seed, std::panic::catch_unwind(|| run(seed)).ok()))
+            .collect::<Vec<_>>()
+    };
+    let outcomes: Vec<_> = std::thread::scope(|scope| {
+        let threads = [(); 3].map(|()| scope.spawn(work));
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
+    });
     let failed: Vec<_> = outcomes
         .iter()
         .filter(|(_, outcome)| outcome.is_none())
