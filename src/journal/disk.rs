@@ -37,6 +37,18 @@ pub trait DiskFile: Send + Sync {
     fn drop_cache(&self) {}
 }
 
+/// Most of a segment may be zeros, so this passes over them many at a time.
+pub fn last_nonzero(bytes: &[u8]) -> Option<usize> {
+    const BLANK: [u8; 64] = [0; 64];
+    let blanks = bytes
+        .rchunks_exact(BLANK.len())
+        .take_while(|part| **part == BLANK)
+        .count();
+    bytes[..bytes.len() - blanks * BLANK.len()]
+        .iter()
+        .rposition(|&byte| byte != 0)
+}
+
 impl dyn DiskFile {
     pub fn read_vec(&self, offset: u64, bytes: usize) -> io::Result<Vec<u8>> {
         let mut out = vec![0; bytes];
@@ -46,10 +58,7 @@ impl dyn DiskFile {
     /// If this fails, the file lacks some of `bytes`. A plain write that stopped short of nothing
     /// but zeros would leave all of them there, so those go first.
     pub fn write_over_zeros(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        let filled = bytes
-            .iter()
-            .rposition(|&byte| byte != 0)
-            .map_or(0, |last| last + 1);
+        let filled = last_nonzero(bytes).map_or(0, |last| last + 1);
         let split = (offset + filled as u64).next_multiple_of(SECTOR_BYTES);
         let (front, zeros) = bytes.split_at(bytes.len().min((split - offset) as usize));
         if !zeros.is_empty() {

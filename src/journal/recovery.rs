@@ -121,7 +121,7 @@ impl Journal {
                 self.read_segment(segment)?,
             );
             let bytes = whole.get(start.offset() as usize..).unwrap_or_default();
-            let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else {
+            let Some(last) = super::disk::last_nonzero(bytes) else {
                 continue;
             };
             for (at, header) in sound_headers(bytes, Stamp::of_salt(segment.salt), start) {

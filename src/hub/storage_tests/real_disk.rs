@@ -10,7 +10,7 @@ use super::change::{Change, Letter, PLAIN};
 use super::contents::Contents;
 use super::run::{HUB, Plan};
 use super::{Case, chosen_seeds, is_soak};
-use crate::hub::{Hub, HubConfig, Location};
+use crate::hub::{Hub, HubConfig, Location, QueueConfig};
 use crate::journal::simulated_disk::{Operation, Platter, SimulatedDisk};
 use crate::{Result, journal};
 
@@ -214,6 +214,8 @@ fn the_real_program_does_what_the_simulated_one_does() {
 
 const DOOMED: &str = "DOOMED";
 const NEW: &str = "NEW";
+/// Has a region, and a message that is nowhere else.
+const INSTALLED: &str = "INSTALLED";
 
 fn changes() -> [Change; 3] {
     let write = |bytes| Change::Write(Letter::plain(vec![1; bytes]));
@@ -239,6 +241,7 @@ fn use_hubs(location: &Location) {
             report(step, change.make(&hub));
         }
     }
+    report(INSTALLED, Hub::attach(location, INSTALLED));
     report(DOOMED, Hub::destroy(location, DOOMED));
     std::process::exit(0);
 }
@@ -248,7 +251,7 @@ fn run_and_check(options: &[&str]) -> String {
     let _case = Case(format!("strace {}", options.join(" ")));
     let folder = tempfile::tempdir_in("/dev/shm").unwrap();
     let (location, mut contents) = (location_in(folder.path()), Contents::default());
-    for name in [HUB, DOOMED] {
+    for name in [HUB, DOOMED, INSTALLED] {
         Hub::create(&location, name, &Plan::of(1).config).unwrap();
     }
     for change in [
@@ -259,6 +262,13 @@ fn run_and_check(options: &[&str]) -> String {
         contents = change.applied_to(&contents);
     }
     Hub::remove_region(&location, HUB).unwrap();
+    let installed = || Hub::attach(&location, INSTALLED).unwrap();
+    installed()
+        .add_queue(PLAIN, &QueueConfig::default())
+        .unwrap();
+    Change::Write(Letter::plain(vec![2]))
+        .make(&installed())
+        .unwrap();
     let (trace, printed) = trace(
         "a_failed_system_call_is_told_truly",
         folder.path(),
@@ -282,6 +292,7 @@ fn run_and_check(options: &[&str]) -> String {
             _ => {}
         }
     }
+    assert_eq!(installed().queue_info(PLAIN).unwrap().depth, 1);
     for _ in 0..2 {
         assert_eq!(
             Contents::of(&Hub::attach(&location, HUB).unwrap()).unwrap(),
