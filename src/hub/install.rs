@@ -121,7 +121,7 @@ impl Container {
         // The manifest is read again: the last to leave may have changed it since.
         if alone && !core.journal.matches_region(&self.manifest()?)? {
             let detail = format!(
-                "the journal of hub {} lacks what its region has written; if you restored a backup, remove the region",
+                "the journal of hub {} lacks what its region has written; if you copied files over it, remove the region; otherwise keep that, and run `iqr verify` and `iqr salvage`",
                 self.name
             );
             return Err(Error::new(ErrorKind::ContainerDamaged, detail));

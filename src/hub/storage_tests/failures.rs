@@ -9,32 +9,41 @@ use super::run::{Plan, Run};
 use super::{Case, chosen_seeds, is_soak};
 use crate::journal::disk::Disk;
 use crate::journal::manifest::segment_name;
-use crate::journal::simulated_disk::{Fault, Trouble};
+use crate::journal::simulated_disk::{Fault, Operation, Trouble};
 
+/// The second starts with a loss window, and keeps its bodies in the log alone.
+const SOAK_SEEDS: [u64; 2] = [0, 14];
 const STEPS: u32 = 50;
 const STEPS_IN_TROUBLE: u32 = 8;
 
-fn troubles(after: u64) -> Vec<Trouble> {
-    let once = |fault| Trouble::once(after, fault);
-    let errors = [
-        Fault::Refusal(libc::EIO),
-        Fault::Refusal(libc::ENOSPC),
-        Fault::ShortWrite(libc::EIO),
-        Fault::ShortWrite(libc::ENOSPC),
-    ];
-    let mut troubles = errors.map(once).to_vec();
-    troubles.extend(errors.map(|fault| Trouble {
-        lasts: true,
-        ..once(fault)
-    }));
-    troubles.push(Trouble {
-        evicts: true,
-        ..once(errors[0])
-    });
-    troubles.push(Trouble {
-        lasts: true,
-        ..once(Fault::Full)
-    });
+/// Every way in which an operation can go wrong.
+fn troubles(after: u64, operation: Operation) -> Vec<Trouble> {
+    let (once, mut troubles) = (|fault| Trouble::once(after, fault), Vec::new());
+    let mut errors = vec![Fault::Refusal(libc::EIO), Fault::Refusal(libc::ENOSPC)];
+    match operation {
+        Operation::Write { .. } => errors.extend([libc::EIO, libc::ENOSPC].map(Fault::ShortWrite)),
+        Operation::Sync => troubles.extend([false, true].map(|lasts| Trouble {
+            evicts: true,
+            lasts,
+            ..once(errors[0])
+        })),
+        _ => {}
+    }
+    for fault in errors {
+        troubles.extend([
+            once(fault),
+            Trouble {
+                lasts: true,
+                ..once(fault)
+            },
+        ]);
+    }
+    if !operation.only_looks() {
+        troubles.push(Trouble {
+            lasts: true,
+            ..once(Fault::Full)
+        });
+    }
     troubles
 }
 
@@ -110,30 +119,36 @@ fn run_in_trouble(seed: u64, trouble: Trouble, judge: &mut Judge) {
 fn a_failure_at_any_operation_is_told_truly() {
     let (mut judge, mut operations, mut runs) = (Judge::new(), 0, 0);
     let is_thorough = is_soak() || chosen_seeds().is_some();
-    let seeds = chosen_seeds().unwrap_or(if is_soak() { 0..3 } else { 0..1 });
-    for seed in seeds.clone() {
+    let usual = if is_soak() {
+        &SOAK_SEEDS[..]
+    } else {
+        &SOAK_SEEDS[..1]
+    };
+    let seeds = chosen_seeds().map_or_else(|| usual.to_vec(), Vec::from_iter);
+    for &seed in &seeds {
         let mut run = Run::start(seed, Plan::of(seed), &mut judge);
-        run.disk.state().operations = 0;
+        run.disk.state().log = Some(Vec::new());
         (0..STEPS).for_each(|number| step(&mut run, number));
-        let count = run.disk.state().operations;
+        let log = run.disk.state().log.take().unwrap();
         drop(run);
-        for after in 0..count {
-            let mut troubles = troubles(after);
+        operations += log.len();
+        for (after, (operation, _)) in (0..).zip(log) {
+            let (mut troubles, mut rng) =
+                (troubles(after, operation), fastrand::Rng::with_seed(after));
             if !is_thorough {
-                troubles = vec![fastrand::Rng::with_seed(after).choice(troubles).unwrap()];
+                rng.shuffle(&mut troubles);
+                troubles.truncate(usize::from(!operation.only_looks() || rng.u8(..4) == 0));
             }
             runs += troubles.len();
             troubles
                 .into_iter()
                 .for_each(|trouble| run_in_trouble(seed, trouble, &mut judge));
         }
-        operations += count;
     }
     if is_soak() {
         println!(
-            "\nsoak: failing storage: {runs} runs, with {} kinds of failure at each of {operations} operations of {} workloads; {} distinct crash states after them",
-            troubles(0).len(),
-            seeds.count(),
+            "\nsoak: failing storage: {runs} runs, with every kind of failure at each of {operations} operations of {} workloads; {} distinct crash states after them",
+            seeds.len(),
             judge.distinct
         );
     }

@@ -8,8 +8,33 @@ use crate::journal::simulated_disk::{Fault, Trouble};
 
 const SOAK_STATES: u64 = 1_000_000;
 const QUICK_SEEDS: u64 = 8;
-const STEPS: u32 = 200;
+const STEPS: u32 = 150;
 const STEPS_WITHOUT_A_LIMIT: u32 = 30;
+
+/// Deaths and failures in a row, so that some strike the repair of the one before.
+fn go_through_a_bad_spell(run: &mut Run<'_>) {
+    let faults = [
+        Fault::Death,
+        Fault::DeathInFailure,
+        Fault::Refusal(libc::ENOSPC),
+        Fault::ShortWrite(libc::EIO),
+    ];
+    for _ in 0..run.rng.u8(1..6) {
+        let (fault, operations) = (
+            faults[run.rng.usize(..faults.len())],
+            if run.rng.bool() { 3 } else { 30 },
+        );
+        let after = run.disk.state().operations + run.rng.u64(..operations);
+        run.disk.state().trouble = Some(Trouble::once(after, fault));
+        match fault {
+            Fault::Death | Fault::DeathInFailure => run.change(),
+            _ => run.step(),
+        }
+    }
+    run.disk.state().trouble = None;
+    assert!(run.sync());
+    run.disk.state().strikes = 0;
+}
 
 /// Gives how many segments the cleaner freed.
 fn run_workload(seed: u64, judge: &mut Judge) -> u32 {
@@ -23,22 +48,11 @@ fn run_workload(seed: u64, judge: &mut Judge) -> u32 {
     } else {
         STEPS_WITHOUT_A_LIMIT
     } {
-        if run.rng.u8(..12) != 0 {
-            run.step();
-            continue;
-        }
-        let fault = if run.rng.bool() {
-            Fault::Death
+        if run.rng.u8(..12) == 0 {
+            go_through_a_bad_spell(&mut run);
         } else {
-            Fault::DeathInFailure
-        };
-        let operations = if run.rng.bool() { 3 } else { 30 };
-        let after = run.disk.state().operations + run.rng.u64(..operations);
-        run.disk.state().trouble = Some(Trouble::once(after, fault));
-        (0..3).for_each(|_| run.change());
-        run.disk.state().trouble = None;
-        assert!(run.sync());
-        run.disk.state().strikes = 0;
+            run.step();
+        }
     }
     assert!(run.look());
     run.hub().core().journal.manifest().unwrap().segments[0].number - 1

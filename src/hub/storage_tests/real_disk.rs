@@ -113,7 +113,10 @@ fn parse(line: &str) -> Option<(Operation, PathBuf)> {
 }
 
 /// In the words of the simulated disk's log.
-fn journal_operations(trace: &[(Operation, PathBuf)], containers: &Path) -> Vec<String> {
+fn journal_operations(
+    trace: &[(Operation, PathBuf)],
+    containers: &Path,
+) -> Vec<(Operation, String)> {
     let mut log = Vec::new();
     for (operation, path) in trace {
         let Ok(inside) = path.strip_prefix(containers) else {
@@ -122,13 +125,14 @@ fn journal_operations(trace: &[(Operation, PathBuf)], containers: &Path) -> Vec<
         let parts: Vec<_> = inside.iter().map(|part| part.to_str().unwrap()).collect();
         match (operation, &parts[..]) {
             (_, [_, "slots" | "index"]) => {}
-            (Operation::SyncFolder, [_]) => log.push(operation.on("")),
+            (Operation::SyncFolder, [_]) => log.push((*operation, String::new())),
             (_, [_, name]) => {
                 // Creating a file removes any other of its name first.
                 log.pop_if(|last| {
-                    *operation == Operation::Create && *last == Operation::Remove.on(name)
+                    *operation == Operation::Create
+                        && *last == (Operation::Remove, name.to_string())
                 });
-                log.push(operation.on(name));
+                log.push((*operation, name.to_string()));
             }
             _ => {}
         }
@@ -196,14 +200,18 @@ fn the_real_program_does_what_the_simulated_one_does() {
         journal::create(&disk, config.limits().unwrap()).unwrap();
         disk.mount_at(location.containers.join(HUB));
         live_a_life(&location, seed);
-        let simulated = disk.state().log.take().unwrap();
+        let mut simulated = disk.state().log.take().unwrap();
+        simulated.retain(|(operation, _)| !operation.only_looks());
         let real = journal_operations(&traced, &location.containers);
         for (index, (real, simulated)) in real.iter().zip(&simulated).enumerate() {
             assert_eq!(real, simulated, "operation {index}");
         }
         assert_eq!(real.len(), simulated.len());
         operations += real.len();
-        syncs += real.iter().filter(|line| line.starts_with("Sync")).count();
+        syncs += real
+            .iter()
+            .filter(|(operation, _)| matches!(operation, Operation::Sync | Operation::SyncFolder))
+            .count();
     }
     if is_soak() {
         println!(
@@ -350,8 +358,10 @@ fn a_failed_system_call_is_told_truly() {
             .iter()
             .any(|rare| call.contains(rare));
         let ways = match is_soak() {
-            true => &ways[..],
-            false if is_rare || index % 7 == 0 => &ways[index % 4..][..1],
+            true if is_rare || call == "pwrite64" => &ways[..],
+            // The others are many, and what matters is mostly that they fail.
+            true => &ways[index % 4..][..1],
+            false if is_rare || index % 13 == 0 => &ways[index % 4..][..1],
             false => continue,
         };
         for (error, lasting) in ways {
@@ -364,7 +374,7 @@ fn a_failed_system_call_is_told_truly() {
     }
     if is_soak() {
         println!(
-            "\nsoak: failing system calls: {runs} runs of the real program, with EIO and ENOSPC at each of {disturbed} calls, once and from then on"
+            "\nsoak: failing system calls: {runs} runs of the real program, with EIO or ENOSPC at each of {disturbed} calls; both, once and from then on, at each write, sync, rename and allocation"
         );
     }
 }

@@ -39,8 +39,8 @@ pub struct State {
     pub is_unplugged: bool,
     /// If present, it gets the disk as it is after each change.
     pub cuts: Option<Vec<Platter>>,
-    /// If present, it gets a line for each change.
-    pub log: Option<Vec<String>>,
+    /// If present, it gets each operation with the name of its file.
+    pub log: Option<Vec<(Operation, String)>>,
     /// Runs in the middle of the next sync of a file, which need not cover what this writes.
     pub during_sync: Option<Box<dyn FnOnce() + Send>>,
     /// Runs before the next write returns.
@@ -162,16 +162,18 @@ impl SimulatedDisk {
                 Err(io::Error::from_raw_os_error(error))
             }
         };
-        if !operation.only_looks() {
-            let State {
-                cuts, log, platter, ..
-            } = &mut *state;
-            cuts.iter_mut()
-                .for_each(|cuts| cuts.push(platter.snapshot()));
-            log.iter_mut().for_each(|log| log.push(operation.on(name)));
+        let State {
+            cuts, log, platter, ..
+        } = &mut *state;
+        if let Some(cuts) = cuts.as_mut().filter(|_| !operation.only_looks()) {
+            cuts.push(platter.snapshot());
+        }
+        if let Some(log) = log {
+            log.push((operation, name.into()));
         }
         drop(state);
-        if matches!(fault, Some(Fault::Death | Fault::DeathInFailure)) {
+        if matches!(fault, Some(Fault::Death | Fault::DeathInFailure)) && !std::thread::panicking()
+        {
             std::panic::resume_unwind(Box::new(Died));
         }
         result

@@ -22,10 +22,6 @@ impl Operation {
     pub fn only_looks(self) -> bool {
         matches!(self, Self::Open | Self::List | Self::Size | Self::Read)
     }
-
-    pub fn on(self, name: &str) -> String {
-        format!("{self:?} {name}")
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
