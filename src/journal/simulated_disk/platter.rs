@@ -1,8 +1,9 @@
 //! What is on the disk, what is on its way there, and what a power cut could make of the two.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fastrand::Rng;
 
@@ -12,6 +13,8 @@ use crate::journal::disk::SECTOR_BYTES;
 #[derive(Clone, Default)]
 pub struct Stored {
     durable: Arc<Vec<u8>>,
+    /// Of `durable`.
+    hash: Arc<OnceLock<u64>>,
     writes: Vec<(usize, Arc<[u8]>)>,
     sizes: Vec<usize>,
 }
@@ -107,16 +110,15 @@ impl Stored {
     pub fn sync(&mut self, covered_writes: usize) {
         let later = self.writes.split_off(covered_writes);
         *self = Self {
-            durable: self.uncached(),
             writes: later,
-            sizes: Vec::new(),
+            ..self.holding(self.uncached())
         };
     }
 
     /// Some of the data gets through, and the rest is never tried again.
     pub fn fail_sync(&mut self, rng: &mut Rng) {
-        self.durable = self.with_luck(Luck::draw(rng), self.size(), rng);
-        self.writes.clear();
+        let durable = self.with_luck(Luck::draw(rng), self.size(), rng);
+        *self = self.holding(durable);
     }
 
     fn after_power_cut(&self, rng: &mut Rng) -> Self {
@@ -124,8 +126,18 @@ impl Stored {
             .sizes
             .get(rng.usize(..=self.sizes.len()))
             .unwrap_or(&self.durable.len());
+        self.holding(self.with_luck(Luck::draw(rng), size, rng))
+    }
+
+    fn holding(&self, durable: Arc<Vec<u8>>) -> Self {
+        let hash = if Arc::ptr_eq(&durable, &self.durable) {
+            self.hash.clone()
+        } else {
+            Arc::default()
+        };
         Self {
-            durable: self.with_luck(Luck::draw(rng), size, rng),
+            durable,
+            hash,
             ..Self::default()
         }
     }
@@ -191,22 +203,19 @@ impl Platter {
         left
     }
 
-    /// Of the names and the durable bytes.
+    /// Of the names and the durable bytes. A CRC would not do: it is the same for any two sound
+    /// headers, since each ends in its own.
     pub fn fingerprint(&self) -> u64 {
-        use std::hash::{DefaultHasher, Hash, Hasher};
-        let mut hasher = DefaultHasher::new();
-        for name in self.names() {
-            let bytes = &self.files[&self.find(name).unwrap()].durable;
-            // Not the checksum that the files end in, which gives every sound manifest one value.
-            let halves = bytes.split_at(bytes.len() / 2);
-            (
-                name,
-                bytes.len(),
-                crc32fast::hash(halves.0),
-                crc32fast::hash(halves.1),
-            )
-                .hash(&mut hasher);
-        }
-        hasher.finish()
+        let hashes = self.names().map(|name| {
+            let file = &self.files[&self.find(name).unwrap()];
+            (name, *file.hash.get_or_init(|| hash_of(&file.durable)))
+        });
+        hash_of(hashes.collect::<Vec<_>>())
     }
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
