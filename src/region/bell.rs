@@ -3,11 +3,11 @@
 //! A sleeper picks one of the hub's bells and sets that bell's bit on each queue that it waits
 //! for. It registers nothing else, so its death needs no cleaning up.
 
-use std::sync::atomic::{AtomicU32, Ordering, fence};
+use super::atomic::{AtomicU32, Ordering, fence};
 
 use super::layout::BELLS;
-use super::memory::{Word, shared};
-use super::{Region, mortal_point};
+
+use super::{Region, Word, mortal_point, shared};
 use crate::sys::{futex, process};
 
 shared! {

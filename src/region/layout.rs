@@ -3,8 +3,9 @@
 use std::sync::atomic::AtomicU32;
 
 use super::lock::Lock;
-use super::memory::{Text, Word, shared};
+use super::memory::shared;
 use super::pool::{MAX_BLOCK_BYTES, Pool};
+use super::word::{Text, Word};
 
 pub const MAGIC: u64 = u64::from_le_bytes(*b"IQRREGN\0");
 pub const VERSION: u64 = 2;

@@ -1,15 +1,15 @@
 //! A lock between processes that outlives its holder.
 
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use super::memory::shared;
-use super::{Region, mortal_point};
+use super::atomic::{AtomicU32, Ordering};
+use super::{Region, mortal_point, shared};
 use crate::sys::futex;
 use crate::{Error, ErrorKind, Result};
 
 const WAITERS: u32 = 1 << 31;
-const SPINS: u32 = 100;
+/// Each spin multiplies the orders that a model must try.
+const SPINS: u32 = if cfg!(test) { 1 } else { 100 };
 const PROBE_PERIOD: Duration = Duration::from_millis(10);
 pub const STALL_LIMIT: Duration = Duration::from_secs(10);
 

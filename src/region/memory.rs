@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use super::layout::{HEAP_START, Header};
 use super::pool::MAX_BLOCK_BYTES;
+use super::word::{Text, Word};
 use crate::sys::file::{self, KeptFile};
 use crate::sys::mapping::Mapping;
 use crate::{Error, ErrorKind, Result};
@@ -35,68 +36,6 @@ macro_rules! shared {
     )*};
 }
 pub(crate) use shared;
-
-/// A shared number. Stores take effect in program order, so whoever succeeds a dead process
-/// sees exactly the stores up to some point.
-#[repr(transparent)]
-pub struct Word(pub AtomicU64);
-
-impl Word {
-    #[inline]
-    pub fn get(&self) -> u64 {
-        self.0.load(Ordering::Acquire)
-    }
-
-    #[inline]
-    #[cfg_attr(test, track_caller)]
-    pub fn set(&self, value: u64) {
-        super::mortal_point();
-        self.0.store(value, Ordering::Release);
-    }
-
-    /// Not atomic: for the holder of the word's lock.
-    #[inline]
-    #[cfg_attr(test, track_caller)]
-    pub fn add(&self, amount: u64) {
-        self.set(self.get().wrapping_add(amount));
-    }
-
-    /// Not atomic: for the holder of the word's lock.
-    #[inline]
-    #[cfg_attr(test, track_caller)]
-    pub fn subtract(&self, amount: u64) {
-        self.set(self.get().saturating_sub(amount));
-    }
-}
-
-/// Text of up to `8 * N` bytes, padded with zeros.
-#[repr(transparent)]
-pub struct Text<const N: usize>([Word; N]);
-
-impl<const N: usize> Text<N> {
-    pub fn get(&self) -> String {
-        let bytes = self.0.iter().flat_map(|word| word.get().to_le_bytes());
-        String::from_utf8_lossy(&bytes.take_while(|&byte| byte != 0).collect::<Vec<u8>>())
-            .into_owned()
-    }
-
-    pub fn is(&self, text: &[u8]) -> bool {
-        let stored = self.0.iter().flat_map(|word| word.get().to_le_bytes());
-        stored
-            .take_while(|&byte| byte != 0)
-            .eq(text.iter().copied())
-    }
-
-    #[cfg_attr(test, track_caller)]
-    pub fn set(&self, text: &[u8]) {
-        let mut bytes = text.iter().copied();
-        for word in &self.0 {
-            word.set(u64::from_le_bytes(std::array::from_fn(|_| {
-                bytes.next().unwrap_or(0)
-            })));
-        }
-    }
-}
 
 // SAFETY: an atomic integer.
 unsafe impl Shared for Word {}

@@ -8,18 +8,21 @@ mod lock;
 mod memory;
 mod pool;
 mod seal;
+mod word;
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+// The lock, the bells and `Word` take their atomics from here, so that a model can give them others.
+use std::sync::atomic::{self, AtomicU32, Ordering};
 
 use layout::{SLOTS, Slot};
 pub use lock::{Guard, Lock, STALL_LIMIT};
 pub(crate) use memory::shared;
-pub use memory::{Arena, Memory, Shared, Text, Word, damaged, require};
+pub use memory::{Arena, Memory, Shared, damaged, require};
 pub use pool::{Block, MAX_BLOCK_BYTES};
 pub use seal::seal_of;
+pub use word::{Text, Word};
 
 use crate::sys::file::KeptFile;
 use crate::sys::presence::Presence;

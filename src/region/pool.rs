@@ -8,8 +8,8 @@ mod census;
 
 use super::layout::{HEAP_START, Store};
 use super::lock::Lock;
-use super::memory::{Arena, Word, damaged, shared};
-use super::{Region, Shared};
+use super::memory::{Arena, damaged, shared};
+use super::{Region, Shared, Word};
 use crate::{Error, ErrorKind, Result};
 
 const MIN_BLOCK_BYTES: u64 = 256;
