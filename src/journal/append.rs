@@ -78,6 +78,15 @@ impl Journal {
         }))
     }
 
+    /// The end, for a caller who will vouch for it on disk and need not wait for a commit.
+    pub fn sound_end(&self) -> Result<Position> {
+        let (state, end) = (&self.state().append, self.end());
+        if state.seal.get() == self.seal_after(&[(&state.end, end.0)]) {
+            return Ok(end);
+        }
+        Ok(self.lock()?.position())
+    }
+
     /// The last step in building a region.
     pub fn open_for_appending(&self) {
         self.state().append.seal.set(self.seal_after(&[]));

@@ -323,7 +323,9 @@ impl<'a> ReadSide<'a> {
                     || copied.len() < MOVES_IN_A_RECORD
                         && record.stored_bytes() + entry.journal_bytes() <= batch_bytes
             }) {
-                // The disk's copy has a checksum and memory's has none, so memory is only the fallback.
+                // A wrong entry could bring back a message that has gone.
+                entry.check_header(id, &entry.properties(self.queue.region)?)?;
+                // A body may be damaged in either place.
                 let on_disk = stored
                     .get(&entry.position())
                     .filter(|put| (put.queue, put.header.sequence) == (id, entry.sequence()));

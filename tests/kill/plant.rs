@@ -38,10 +38,8 @@ impl<'a> Plant<'a> {
 
     pub fn signal(&self, index: usize, signal: i32) {
         // SAFETY: takes no pointers. The child has not been waited for, so the id is still its own.
-        assert_eq!(
-            unsafe { libc::kill(self.workers[index].id() as i32, signal) },
-            0
-        );
+        let result = unsafe { libc::kill(self.workers[index].id() as i32, signal) };
+        assert_eq!(result, 0);
     }
 
     pub fn replace(&mut self, index: usize) {

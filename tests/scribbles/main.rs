@@ -23,7 +23,7 @@ const MEMORY: usize = 3;
 
 /// A message's number gives its queue and its body.
 fn body(number: u64) -> Vec<u8> {
-    let bytes = if number % 41 == 0 {
+    let bytes = if number.is_multiple_of(41) {
         17_000
     } else {
         number as usize * 37 % 900
