@@ -15,6 +15,7 @@ mod fortran_programs;
 mod installation;
 mod packaging;
 mod pams;
+mod release;
 mod sandbox;
 
 use iqr::vms::condition;

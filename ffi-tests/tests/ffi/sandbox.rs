@@ -35,6 +35,10 @@ impl Sandbox {
         self.folder.path()
     }
 
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
     pub fn create_hub(&self, name: &str, change: impl FnOnce(&mut HubConfig)) {
         let mut config = HubConfig::default();
         change(&mut config);
