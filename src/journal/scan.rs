@@ -84,6 +84,8 @@ pub struct Scan<'d> {
     goal: Option<Position>,
     /// The records that count have all been shown.
     ended: bool,
+    /// No later header has been found to prove more.
+    searched: bool,
     torn: bool,
 }
 
@@ -120,6 +122,7 @@ impl<'d> Scan<'d> {
                 .filter(|_| circumstances.in_use)
                 .map(|_| proven),
             ended: false,
+            searched: false,
             torn: false,
         })
     }
@@ -224,12 +227,13 @@ impl<'d> Scan<'d> {
                 at += record.stored_bytes();
                 continue;
             }
-            if position >= self.proven {
+            if position >= self.proven && (!self.searched || contents.could_end_at(at)) {
                 let (proven, torn_bytes) = self.search_from(contents, at)?;
                 if proven > position {
                     self.proven = proven;
                     return Ok(Reading::Again(at));
                 }
+                self.searched = true;
                 if contents.could_end_at(at) {
                     self.ended = true;
                     if torn_bytes != 0 && !self.in_use {
@@ -334,7 +338,8 @@ impl<'d> Scan<'d> {
             .files
             .segments
             .partition_point(|segment| segment.number <= contents.number);
-        for segment in self.files.segments[later..].to_vec() {
+        for index in later..self.files.segments.len() {
+            let segment = self.files.segments[index].clone();
             if found || segment.is_stray {
                 break;
             }

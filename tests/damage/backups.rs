@@ -108,11 +108,12 @@ fn the_cleaner_may_overtake_a_slow_backup() {
 
 #[test]
 fn a_hub_at_its_limit_can_be_drained_and_filled_again_after_a_restore_or_salvage() {
-    for (limit, bytes) in [
-        (128 << 10, 0),
-        (128 << 10, 3000),
-        (1 << 20, 40_000),
-        (2 << 20, 200),
+    for (limit, bytes, batch) in [
+        (128 << 10, 0, 1),
+        (256 << 10, 0, 50),
+        (128 << 10, 3000, 1),
+        (1 << 20, 40_000, 1),
+        (2 << 20, 200, 1),
     ] {
         let site = Site::in_memory(&HubConfig {
             max_container_bytes: limit,
@@ -120,9 +121,12 @@ fn a_hub_at_its_limit_can_be_drained_and_filled_again_after_a_restore_or_salvage
         });
         let fill = |hub: &Hub| {
             let (writer, body) = (hub.writer("Q").unwrap(), body_of(1, bytes));
-            (0..)
-                .take_while(|_| writer.write(&Outgoing::new(&body)).is_ok())
-                .count()
+            let commit = |_: &usize| {
+                let mut transaction = hub.transaction();
+                (0..batch).for_each(|_| transaction.write(&writer, &Outgoing::new(&body)).unwrap());
+                transaction.commit().is_ok()
+            };
+            (0..usize::MAX).take_while(commit).count() * batch
         };
         let count = fill(&site.attach_with("Q", &journaled()));
         Hub::salvage(&site.location, HUB, "SAVED").unwrap();
@@ -135,6 +139,28 @@ fn a_hub_at_its_limit_can_be_drained_and_filled_again_after_a_restore_or_salvage
             assert!(fill(&hub) > count / 2, "{limit}, {bytes}");
         }
     }
+}
+
+#[test]
+fn a_limit_that_would_keep_readers_from_draining_is_raised() {
+    let site = Site::in_memory(&HubConfig::default());
+    write_all(&site.attach_with("Q", &journaled()), "Q", &["short"; 3000]);
+    let mut bytes = backup(&site);
+    bytes[28..36].copy_from_slice(&(128u64 << 10).to_le_bytes());
+    stored::reseal_backup(&mut bytes);
+    let info = Hub::restore(
+        &site.location,
+        NEW,
+        &mut &bytes[..],
+        &RestoreOptions::default(),
+    )
+    .unwrap();
+    let hub = Hub::attach(&site.location, NEW).unwrap();
+    assert_eq!(
+        info.raised_limit,
+        Some(hub.info().unwrap().config.max_container_bytes)
+    );
+    assert_eq!(drain(&hub, "Q").len(), 3000);
 }
 
 /// With segments of 512 KiB, ten bytes for each message would show.

@@ -214,10 +214,7 @@ pub fn try_harms(scene: &Scene, harms: &[Harm], counts: &mut Counts) {
                 "{error:?}"
             );
             assert!(is_damaged, "{error:?}, but {verified:#?}");
-            assert!(
-                error.to_string().contains("iq") || error.to_string().contains("restored a backup"),
-                "no advice in {error:?}"
-            );
+            assert!(error.to_string().contains("iq"), "no advice in {error:?}");
             counts.refused += 1;
         }
         Ok((contents, is_torn)) => {

@@ -119,6 +119,7 @@ fn unpack(reader: &mut archive::Reader<'_>, draft: &Draft) -> Result<BackupInfo>
         records,
         bytes: reader.bytes_read,
         torn_tail: false,
+        raised_limit: None,
     })
 }
 
@@ -136,6 +137,7 @@ impl Hub {
             records: 0,
             bytes: 0,
             torn_tail: false,
+            raised_limit: None,
         };
         let mut copier = Copier {
             writer: archive::Writer::new(out),
@@ -232,7 +234,10 @@ impl Hub {
             );
             return Err(Error::new(ErrorKind::ContainerDamaged, detail));
         }
-        draft.publish(old.map(|_| location))?;
-        Ok(info)
+        let raised_limit = draft.publish(old.map(|_| location))?;
+        Ok(BackupInfo {
+            raised_limit,
+            ..info
+        })
     }
 }

@@ -137,18 +137,26 @@ impl Draft {
     }
 
     /// Proves that the hub attaches, and gives it the spare segments that let readers drain it.
-    fn try_out(&self) -> Result<()> {
-        let hub = Hub::attach(&self.workshop.location, &self.name)?;
-        match hub
-            .core()
-            .journal
-            .lock_with_room(0, Need::Growth { messages: 0 })
-        {
-            Err(error) if error.kind() != ErrorKind::ContainerFull => return Err(error),
-            room => drop(room),
+    /// Gives the container's limit, if that had to be raised for them.
+    fn try_out(&self) -> Result<Option<u64>> {
+        let (location, mut raised_limit) = (&self.workshop.location, None);
+        loop {
+            let hub = Hub::attach(location, &self.name)?;
+            let has_room = |need| match hub.core().journal.lock_with_room(0, need) {
+                Err(error) if error.kind() == ErrorKind::ContainerFull => Ok(false),
+                room => room.map(|_| true),
+            };
+            let can_drain = has_room(Need::Growth { messages: 0 })? || has_room(Need::Cleaning)?;
+            let mut info = hub.info()?;
+            drop(hub);
+            Hub::remove_region(location, &self.name)?;
+            if can_drain {
+                return Ok(raised_limit);
+            }
+            let limit = info.container_bytes.max(info.config.max_container_bytes) / 2 * 3;
+            (info.config.max_container_bytes, raised_limit) = (limit, Some(limit));
+            Hub::configure(location, &self.name, &info.config)?;
         }
-        drop(hub);
-        Hub::remove_region(&self.workshop.location, &self.name).map(drop)
     }
 
     /// Only root may give files away. Anyone else keeps them.
@@ -173,9 +181,10 @@ impl Draft {
         Ok(())
     }
 
-    /// With `replacing`, the location of a hub of this name that is to give way.
-    pub fn publish(self, replacing: Option<&Location>) -> Result<()> {
-        self.try_out()?;
+    /// With `replacing`, the location of a hub of this name that is to give way. Gives what
+    /// `try_out` does.
+    pub fn publish(self, replacing: Option<&Location>) -> Result<Option<u64>> {
+        let raised_limit = self.try_out()?;
         let failed = |cause: io::Error| match cause.kind() {
             io::ErrorKind::DirectoryNotEmpty => exists(&self.target),
             _ => Error::io(format_args!("create {}", self.target.display()), &cause),
@@ -199,14 +208,16 @@ impl Draft {
         } else {
             fs::rename(self.disk.folder(), &self.target).map_err(failed)?;
         }
-        sync_way_to(&self.target).map_err(|cause| {
-            // A power cut could bring the old hub back, so its files must stay.
-            std::mem::forget(self.workshop);
-            let detail = format!(
-                "hub {} was made, but that may not survive a power cut: {cause}",
-                self.name
-            );
-            Error::new(ErrorKind::OutcomeUnknown, detail)
-        })
+        sync_way_to(&self.target)
+            .map(|()| raised_limit)
+            .map_err(|cause| {
+                // A power cut could bring the old hub back, so its files must stay.
+                std::mem::forget(self.workshop);
+                let detail = format!(
+                    "hub {} was made, but that may not survive a power cut: {cause}",
+                    self.name
+                );
+                Error::new(ErrorKind::OutcomeUnknown, detail)
+            })
     }
 }

@@ -46,8 +46,24 @@ pub struct Hole {
     pub fits_message: bool,
 }
 
+/// Sums up which records a scan has shown. A failing disk may give one pass what it denies the next.
+#[derive(Default, PartialEq, Eq)]
+pub struct Trail(u64);
+
+impl Trail {
+    pub fn follow(&mut self, piece: &Piece<'_>) {
+        let mark = match piece {
+            Piece::Whole(record) => record.position.0,
+            Piece::Flawed(record, _) => crc32fast::hash(record.contents).into(),
+            _ => return,
+        };
+        self.0 = crate::region::seal_of([self.0, mark]);
+    }
+}
+
 #[derive(Default)]
 pub struct Ledger {
+    pub trail: Trail,
     pub folder: PathBuf,
     pub findings: Vec<Finding>,
     pub accounts: HashMap<u64, Account>,
@@ -291,6 +307,7 @@ impl Observer for Ledger {
     }
 
     fn observe(&mut self, piece: Piece<'_>) -> Result<()> {
+        self.trail.follow(&piece);
         match piece {
             Piece::Whole(record) => {
                 self.records += 1;

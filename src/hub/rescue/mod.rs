@@ -3,6 +3,7 @@
 mod archive;
 mod backup;
 mod draft;
+mod haul;
 mod ledger;
 mod report;
 mod runs;

@@ -113,6 +113,8 @@ pub struct Salvaged {
     pub left_in_region: u64,
     /// The manifest was lost, so the new hub has the default settings.
     pub default_settings: bool,
+    /// The new container's limit, if the old one left readers no room to drain it.
+    pub raised_limit: Option<u64>,
 }
 
 /// What a backup holds.
@@ -127,4 +129,6 @@ pub struct BackupInfo {
     pub bytes: u64,
     /// When taking one: the hub's journal has a torn tail, which was left out.
     pub torn_tail: bool,
+    /// When restoring one: as in [`Salvaged`].
+    pub raised_limit: Option<u64>,
 }

@@ -5,7 +5,8 @@ use std::fs::File;
 use std::sync::Arc;
 
 use super::draft::{Draft, Ownership};
-use super::ledger::{Ledger, makes_sense};
+use super::haul::Haul;
+use super::ledger::{Ledger, Trail, makes_sense};
 use super::report::{Fate, Finding, Salvaged, Severity, Subject};
 use super::runs::Runs;
 use super::source::{Observer, Source};
@@ -13,89 +14,20 @@ use super::verdict::{Verdict, effect};
 use super::verify::are_possible;
 use crate::hub::container::enter_gate;
 use crate::hub::install::INDEX_NAME;
-use crate::hub::{Header, Hub, HubConfig, Location, Properties, QueueConfig, Timestamp};
+use crate::hub::{Hub, HubConfig, Location, QueueConfig};
 use crate::journal::Journal;
-use crate::journal::compose::Composer;
+
 use crate::journal::disk::Disk;
 use crate::journal::manifest::{Limits, Manifest};
-use crate::journal::record::{Operation, Put, Record, StoredRecord};
+use crate::journal::record::{Operation, StoredRecord};
 use crate::journal::scan::Piece;
 use crate::queue::definition::Definition;
 use crate::queue::inventory::Item;
-use crate::queue::records::{QUEUE_ID, Space};
+use crate::queue::records::QUEUE_ID;
 use crate::queue::{Core, MAX_QUEUES};
 use crate::region::{MAX_BLOCK_BYTES, Memory, Region};
 use crate::sys::file::KeptFile;
 use crate::{Error, ErrorKind, Result};
-
-/// The new journal, and how many messages each queue id has in it.
-struct Haul<'d> {
-    composer: Composer<'d>,
-    counts: HashMap<u64, u64>,
-}
-
-impl<'d> Haul<'d> {
-    fn new(disk: &'d dyn Disk, limits: Limits) -> Result<Self> {
-        Ok(Self {
-            composer: Composer::new(disk, limits)?,
-            counts: HashMap::new(),
-        })
-    }
-
-    fn keep(&mut self, operation: &Operation<'_>) -> Result<()> {
-        if let Operation::Put(put) = operation {
-            *self.counts.entry(put.queue).or_default() += 1;
-        }
-        let mut record = Record::new();
-        record.push(operation);
-        self.composer.push(record)
-    }
-
-    fn define(&mut self, name: &str, definition: &Definition, sequence: u64) -> Result<()> {
-        let (mut properties, body) = (Vec::new(), definition.encode());
-        Properties {
-            message_type: Space::Queues as u16,
-            message_id: name.as_bytes(),
-            ..Properties::default()
-        }
-        .encode(&mut properties)?;
-        let header = Header {
-            sequence,
-            epoch: 0,
-            written: Timestamp::now(),
-            body_bytes: body.len(),
-            priority: 0,
-            durable: true,
-            pinned: false,
-            deliveries: 0,
-            recovered: false,
-        };
-        self.keep(&Operation::Put(Put {
-            queue: QUEUE_ID,
-            header,
-            properties: &properties,
-            body: &body,
-            moved: false,
-        }))
-    }
-
-    /// `names` are by queue id.
-    fn finish(
-        self,
-        limits: Limits,
-        names: &BTreeMap<u64, String>,
-        salvaged: &mut Salvaged,
-    ) -> Result<()> {
-        let count = |id: u64| self.counts.get(&id).copied().unwrap_or(0);
-        salvaged.queues = names
-            .iter()
-            .map(|(&id, name)| (name.clone(), count(id)))
-            .collect();
-        salvaged.queues.sort();
-        salvaged.values = count(QUEUE_ID).saturating_sub(names.len() as u64);
-        self.composer.finish(limits)
-    }
-}
 
 /// The second pass over the journal, which copies what the first found to be alive.
 struct Copier<'a, 'd> {
@@ -104,6 +36,7 @@ struct Copier<'a, 'd> {
     verdict: &'a Verdict,
     /// By queue id: the last number that was used, and the moved messages that have been copied.
     progress: HashMap<u64, (u64, Runs)>,
+    trail: Trail,
 }
 
 impl Copier<'_, '_> {
@@ -158,6 +91,7 @@ impl Observer for Copier<'_, '_> {
     }
 
     fn observe(&mut self, piece: Piece<'_>) -> Result<()> {
+        self.trail.follow(&piece);
         match piece {
             Piece::Whole(record) => self.copy(record, true),
             Piece::Flawed(record, _) => self.copy(record, false),
@@ -182,8 +116,16 @@ impl Salvage<'_> {
             ledger: &self.ledger,
             verdict,
             progress: HashMap::new(),
+            trail: Trail::default(),
         };
         self.source.scan(&mut copier)?;
+        if copier.trail != self.ledger.trail {
+            let detail = format!(
+                "{} does not read the same twice; copy it to a sound disk, and salvage the copy",
+                self.source.folder().display()
+            );
+            return Err(Error::new(ErrorKind::Io, detail));
+        }
         let (mut haul, mut names, mut limits) = (copier.haul, BTreeMap::new(), self.limits);
         let taken: HashSet<_> = verdict
             .queues
@@ -357,7 +299,7 @@ impl Hub {
             ..salvage.salvaged
         };
         salvaged.findings.extend(source.other_findings(stored));
-        draft.publish(None)?;
+        salvaged.raised_limit = draft.publish(None)?;
         Ok(salvaged)
     }
 }

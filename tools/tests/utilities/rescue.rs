@@ -105,6 +105,51 @@ fn salvage_takes_from_the_region_what_the_disk_has_lost() {
 }
 
 #[test]
+fn a_read_only_disk_is_enough() {
+    let site = site_with_three_messages();
+    site.ok("iqu /remove");
+    let commands = "mount --bind -o ro hubs/PLANT hubs/PLANT; ! touch hubs/PLANT/slots; iqr verify; iqr backup plant file; iqr salvage plant new";
+    assert_shows(
+        &site.ok(&format!(
+            "unshare --map-root-user --mount sh -ec '{commands}'"
+        )),
+        &["is sound", "Q 3 messages"],
+    );
+}
+
+#[test]
+fn a_page_that_the_disk_cannot_read_costs_only_its_records() {
+    let site = Site::with_queue("/jrn");
+    site.ok("for n in 1 2 3 4 5 6 7 8; do qit /id=q $(printf %01000d $n); done; iqu /remove");
+    // The first read is of the whole segment, and those after it are of its pages.
+    let failing = |when: &str| {
+        format!("strace -o calls -P $PWD/{SEGMENT} -e inject=pread64:error=EIO:when={when}")
+    };
+    let shown = site.run(7, &format!("{} iqr verify", failing("1..3+2"))).0;
+    assert_shows(
+        &shown,
+        &[
+            "bytes 4096-8191: the disk cannot read it",
+            "gone: queue Q, sequence 4",
+            "Q, sequence 5 onward",
+        ],
+    );
+    site.refuses(
+        1,
+        &format!("{} iqr salvage plant new", failing("2..4+2")),
+        "does not read the same twice",
+    );
+    assert_eq!(site.ok("ls -A hubs"), "PLANT\n");
+}
+
+#[test]
+fn root_leaves_a_hub_with_its_owner() {
+    let site = site_with_three_messages();
+    site.ok("iqu /remove; chown -R 4711 hubs/PLANT; iqr backup plant file; iqr salvage plant new; iqr restore --replace file plant");
+    assert_eq!(site.ok("stat -c %u hubs/* hubs/*/* | uniq"), "4711\n");
+}
+
+#[test]
 fn a_torn_tail_has_a_status_of_its_own_until_its_file_is_deleted() {
     let site = site_with_three_messages();
     site.ok(&format!(

@@ -107,6 +107,9 @@ pub fn restore(arguments: &Restore) -> Outcome {
         "iqr restore: made hub {hub} from {}",
         describe(&info)
     ));
+    if let Some(limit) = info.raised_limit {
+        notice(super::screen::raised(limit));
+    }
     if let (Some(group), Ok(None)) = (
         info.group,
         Hub::config(&location, &hub).map(|config| config.group),

@@ -73,6 +73,7 @@ pub fn salvaged(hub: &str, new: &str, salvaged: &Salvaged) -> String {
         "used_region": salvaged.used_region,
         "left_in_region": salvaged.left_in_region,
         "default_settings": salvaged.default_settings,
+        "raised_limit": salvaged.raised_limit,
     });
     format!("{report:#}\n")
 }

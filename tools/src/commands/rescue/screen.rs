@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use iqr::hub::{Effect, Fate, Finding, Salvaged, Severity, Subject, Verified};
 
 use super::has_effects;
-use crate::commands::counted;
+use crate::commands::{BLOCK_BYTES, counted};
 use crate::escape::field;
 
 fn numbers(sequences: &[RangeInclusive<u64>]) -> String {
@@ -124,6 +124,13 @@ pub fn verified(hub: &str, verified: &Verified) -> String {
     text
 }
 
+pub fn raised(limit: u64) -> String {
+    format!(
+        "To let readers drain it, the container's limit is raised to {} blocks",
+        limit / BLOCK_BYTES
+    )
+}
+
 pub fn salvaged(hub: &str, new: &str, salvaged: &Salvaged) -> String {
     let mut text = findings(&salvaged.findings);
     let source = if salvaged.used_region {
@@ -142,6 +149,9 @@ pub fn salvaged(hub: &str, new: &str, salvaged: &Salvaged) -> String {
     if salvaged.default_settings {
         text +=
             "The hub's settings were lost, so it has the defaults. Set them with iqu /install.\n";
+    }
+    if let Some(limit) = salvaged.raised_limit {
+        text += &format!("{}.\n", raised(limit));
     }
     if salvaged.left_in_region != 0 {
         let messages = counted(salvaged.left_in_region, "message");
