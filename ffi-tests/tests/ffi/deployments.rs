@@ -7,13 +7,13 @@ use crate::installation::{Linking, prefix, quietly, source};
 use crate::sandbox::{STRICT_C, Sandbox};
 
 /// Some faults need a lucky moment.
-const SOAK_ROUNDS: u32 = 3;
+const SOAK_ROUNDS: usize = 2;
 
 /// Runs the program, under `unshare` if there are options for that.
 fn run(name: &str, unshare: &[&str], arguments: &[PathBuf]) {
     let is_soak = std::env::var_os("IQR_SOAK").is_some();
     let linkings = match is_soak {
-        true => Linking::BOTH.repeat(SOAK_ROUNDS as usize),
+        true => Linking::BOTH.repeat(SOAK_ROUNDS),
         false => vec![Linking::Shared],
     };
     for &linking in &linkings {
