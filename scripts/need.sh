@@ -35,6 +35,9 @@ fi
 packages=()
 for program in "${missing[@]}"; do
     case $manager:$program in
+    apt:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
+    dnf:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu) ;;
+    *:qemu-aarch64) packages+=(qemu-user) ;;
     dnf:gfortran) packages+=(gcc-gfortran) ;;
     dnf:g++) packages+=(gcc-c++) ;;
     dnf:pkg-config) packages+=(pkgconf-pkg-config) ;;

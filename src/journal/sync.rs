@@ -24,7 +24,7 @@ impl Journal {
         else {
             return Ok(());
         };
-        let (from, mut to) = (self.durable(), self.end());
+        let (from, mut to) = (self.durable(), self.sound_end()?);
         if from >= end {
             return Ok(());
         }
