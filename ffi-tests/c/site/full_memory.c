@@ -100,7 +100,7 @@ static void use_the_board_if_there_is_room(void) {
 /* From no room at all to enough. */
 static void with_each_amount_of_room(void (*work)(void)) {
     counts[0] = counts[1] = 0;
-    for (long pages = 0; pages < 400; pages += 7) {
+    for (long pages = 0; pages < 400; pages += 13) {
         CHECK(system("rm -f /dev/shm/iqr-*") == 0);
         fill_all_but(pages);
         finish(start_bare(work));

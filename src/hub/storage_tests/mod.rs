@@ -10,6 +10,8 @@ mod judge;
 mod power_cuts;
 mod real_disk;
 mod run;
+mod strace;
+mod system_calls;
 
 use std::ops::Range;
 
