@@ -7,9 +7,11 @@ use std::ops::Range;
 use super::disk::{Disk, DiskFile};
 use super::io_error;
 use super::manifest::{
-    self, MAX_SEGMENT_BYTES, Manifest, SEGMENT_HEADER_BYTES, Segment, segment_name,
+    self, MAX_SEGMENT_BYTES, Manifest, SEGMENT_HEADER_BYTES, Segment, segment_name, segment_start,
 };
-use super::record::{HEADER_BYTES, Position, RecordHeader, Stamp, StoredRecord, sound_headers};
+use super::record::{
+    HEADER_BYTES, Position, RecordHeader, Stamp, StoredRecord, is_sound_header, sound_headers,
+};
 use super::scan::Fault;
 use crate::codec::Decoder;
 use crate::{ErrorKind, Result};
@@ -20,6 +22,7 @@ const FIRST_RECORD: usize = SEGMENT_HEADER_BYTES as usize;
 #[derive(Clone)]
 pub struct Listed {
     pub number: u32,
+    name: String,
     /// It follows the manifest's last. A death can leave such a file, and nothing leads to it.
     pub is_stray: bool,
 }
@@ -181,6 +184,7 @@ impl<'d> Files<'d> {
         let mut segments: Vec<_> = listed
             .map(|segment| Listed {
                 number: segment.number,
+                name: segment_name(segment.number),
                 is_stray: false,
             })
             .collect();
@@ -194,16 +198,46 @@ impl<'d> Files<'d> {
             .filter(|&number| number > last);
         segments.extend(others.map(|number| Listed {
             number,
+            name: segment_name(number),
             is_stray: manifest.is_some(),
         }));
         segments.sort_by_key(|segment| segment.number);
-        Ok(Self {
+        let mut files = Self {
             disk,
             manifest,
             manifest_fault,
             segments,
             names: None,
-        })
+        };
+        if files.manifest.is_none() {
+            files.put_in_order();
+        }
+        Ok(files)
+    }
+
+    /// The number in a file's header, if its first record bears that out.
+    fn proven_number(&self, name: &str) -> Option<u32> {
+        let start = self.start_of(name, FIRST_RECORD + HEADER_BYTES)?;
+        let mut fields = Decoder(&start[12..]);
+        let (number, salt) = (fields.u32()?, fields.u64()?);
+        is_sound_header(&start[FIRST_RECORD..], salt, segment_start(number)).then_some(number)
+    }
+
+    /// For want of a manifest, which would show that two files have changed places.
+    fn put_in_order(&mut self) {
+        for index in 0..self.segments.len() {
+            let Some(number) = self.proven_number(&self.segments[index].name) else {
+                continue;
+            };
+            if let Ok(place) = self
+                .segments
+                .binary_search_by_key(&number, |segment| segment.number)
+                && self.proven_number(&self.segments[place].name) != Some(number)
+            {
+                let name = self.segments[index].name.clone();
+                self.segments[index].name = std::mem::replace(&mut self.segments[place].name, name);
+            }
+        }
     }
 
     pub fn proven(&self) -> Position {
@@ -223,7 +257,7 @@ impl<'d> Files<'d> {
     /// `None` if the cleaner has freed it.
     pub fn read(&mut self, segment: &Listed) -> Result<Option<Contents>> {
         let number = segment.number;
-        let (contents, has_grown) = self.read_as(number, segment_name(number))?;
+        let (contents, has_grown) = self.read_as(number, segment.name.clone())?;
         if contents.faults.is_empty() && !has_grown {
             return Ok(Some(contents));
         }
@@ -302,10 +336,13 @@ impl<'d> Files<'d> {
             Err(cause) => return Err(io_error(self.disk, "read", &contents.name, &cause)),
         };
         let entry = entry.unwrap_or_else(|| {
-            let next = self.start_of(
-                &segment_name(number.wrapping_add(1)),
-                FIRST_RECORD + HEADER_BYTES,
-            );
+            let later = self
+                .segments
+                .partition_point(|segment| segment.number <= number);
+            let next = self
+                .segments
+                .get(later)
+                .and_then(|next| self.start_of(&next.name, FIRST_RECORD + HEADER_BYTES));
             let is_sealed = next.is_some_and(|next| {
                 RecordHeader::parse(&next[FIRST_RECORD..], Position(0)).is_some()
             });

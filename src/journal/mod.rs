@@ -7,6 +7,7 @@ pub mod compose;
 pub mod disk;
 pub mod files;
 pub mod manifest;
+mod operation;
 pub mod record;
 pub mod recovery;
 mod room;

@@ -49,13 +49,13 @@ fn a_backup_with_any_flip_cut_or_addition_is_refused() {
     let mut assert_refused = |what: String, bytes: &[u8]| {
         let _trial = Trial(what);
         assert_eq!(
-            failure(restore(&scene.site, bytes)),
+            failure(within(1 << 20, || restore(&scene.site, bytes))),
             ErrorKind::ContainerDamaged
         );
         assert_eq!(scene.site.location.hubs().unwrap(), [HUB]);
         refused += 1;
     };
-    for at in (0..sound.len()).filter(|at| is_soak() || *at < 20 || at % 61 == 0) {
+    for at in (0..sound.len()).filter(|at| is_soak() || *at < 24 || at % 61 == 0) {
         let mut flipped = sound.clone();
         flipped[at] ^= 1 << (at % 8);
         assert_refused(format!("a flip at {at}"), &flipped);

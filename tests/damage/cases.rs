@@ -7,6 +7,7 @@ use iqr::ErrorKind;
 use iqr::hub::{Fate, Hub, HubConfig, Outgoing, Select, Severity, Subject};
 
 use crate::common::{HUB, body_of, drain_text, failure, journaled, write_all};
+use crate::harm::Harm;
 use crate::oracle::{NEW, effects, salvage, verify};
 use crate::scene::{Contents, ENDINGS, Ending, Files, Scene};
 use crate::stored::{records, reseal_segment};
@@ -251,6 +252,22 @@ fn segments_alone_are_enough_even_without_their_headers() {
         let (salvaged, saved) = salvage(&scene);
         assert!(salvaged.default_settings && saved == scene.confirmed);
     }
+}
+
+#[test]
+fn swapped_segments_are_put_in_order_without_a_manifest() {
+    let scene = Scene::varied(0, Ending::Closed);
+    change(&scene, |files| {
+        files.remove("manifest");
+        let used = Vec::from_iter(
+            files
+                .keys()
+                .filter(|name| !records(&files[*name]).is_empty())
+                .cloned(),
+        );
+        Harm::Swap(used[0].clone(), used[1].clone()).apply(files);
+    });
+    assert_eq!(salvage(&scene).1, scene.confirmed);
 }
 
 #[test]

@@ -14,6 +14,7 @@ use crate::{Trial, is_soak, seeds, stored};
 
 /// The inputs have at most 256 KiB.
 const MEMORY_LIMIT: usize = 4 << 20;
+const ONCE_FAILED: [u64; 2] = [1289, 4068];
 const EDGES: [u64; 16] = [
     0,
     1,
@@ -155,7 +156,7 @@ fn fuzz(what: &str, try_one: impl Fn(&Scene, &mut Rng) -> bool) {
         Scene::varied(0, Ending::PowerCut),
     ];
     let (mut inputs, mut accepted) = (0, 0);
-    for seed in seeds(250, 6000) {
+    for seed in seeds(250, 6000).chain(ONCE_FAILED) {
         let _trial = Trial(format!("seed {seed}"));
         accepted += u64::from(try_one(
             &scenes[usize::from(seed % 4 == 0)],

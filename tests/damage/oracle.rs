@@ -4,7 +4,7 @@ use iqr::ErrorKind;
 use iqr::hub::{Effect, Fate, Hub, RegionCheck, Salvaged, Severity, Subject, Verified};
 
 use crate::common::HUB;
-use crate::harm::Harm;
+use crate::harm::{Harm, used_bytes};
 use crate::scene::{Contents, Ending, Scene, read_files};
 
 pub const NEW: &str = "NEW";
@@ -178,7 +178,9 @@ pub fn try_harms(scene: &Scene, harms: &[Harm], counts: &mut Counts) {
     let may_go_unseen = !has_witness && harms.iter().any(Harm::can_erase);
 
     let verified = verify(scene, HUB);
-    let salvaged = (!verified.findings.is_empty()).then(|| salvage(scene));
+    // One flip among the zeros is much like another, and salvaging is most of the work.
+    let is_dull = matches!(harms, [Harm::Flip { file, at, .. }] if *at > used_bytes(&scene.files[file]) + 64 && at % 16 != 0);
+    let salvaged = (!verified.findings.is_empty() && !is_dull).then(|| salvage(scene));
     let mut after = read_files(&scene.folder());
     // The index is part of the region, whose locks are repaired by whoever takes them.
     after

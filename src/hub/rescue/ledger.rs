@@ -13,7 +13,7 @@ use super::values::Values;
 use crate::Result;
 use crate::journal::manifest::{Manifest, segment_name};
 use crate::journal::record::{
-    Operation, Position, Put, REMOVAL_RECORD_BYTES, StoredRecord, put_record_bytes,
+    Operation, Position, Put, REMOVAL_RECORD_BYTES, StoredOperation, StoredRecord, put_record_bytes,
 };
 use crate::journal::scan::{Fault, Piece};
 use crate::message::Properties;
@@ -76,6 +76,14 @@ pub struct Ledger {
     pub records: u64,
     pub bytes: u64,
     tear: usize,
+}
+
+/// No queue gets this far in a thousand years, and one that started here could run out of numbers.
+pub fn is_out_of_reach(stored: &StoredOperation<'_>) -> bool {
+    stored
+        .operation
+        .reach()
+        .is_some_and(|(_, sequence)| sequence >= 1 << 55)
 }
 
 /// Whether a put that passed its checksums can be given to a rebuild.
@@ -196,6 +204,9 @@ impl Ledger {
         let (is_flawed, mut loses_message, mut loses_value) = (finding.is_some(), false, false);
         for stored in record.stored_operations() {
             match stored.operation {
+                _ if is_out_of_reach(&stored) => {
+                    finding = finding.or_else(|| Some(self.add_nonsense(record)))
+                }
                 Operation::Put(put) => {
                     let (in_order, sequence) = (self.enter_put(&put), put.header.sequence);
                     if in_order && (!is_flawed || stored.has_sound_payload()) && makes_sense(&put) {

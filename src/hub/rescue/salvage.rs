@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::draft::{Draft, Ownership};
 use super::haul::Haul;
-use super::ledger::{Ledger, Trail, makes_sense};
+use super::ledger::{Ledger, Trail, is_out_of_reach, makes_sense};
 use super::report::{Fate, Finding, Salvaged, Severity, Subject};
 use super::runs::Runs;
 use super::source::{Observer, Source};
@@ -41,7 +41,10 @@ struct Copier<'a, 'd> {
 
 impl Copier<'_, '_> {
     fn copy(&mut self, record: &StoredRecord<'_>, is_whole: bool) -> Result<()> {
-        for stored in record.stored_operations() {
+        for stored in record
+            .stored_operations()
+            .filter(|stored| !is_out_of_reach(stored))
+        {
             let Some((queue, sequence)) = stored.operation.reach() else {
                 continue;
             };
