@@ -13,15 +13,17 @@ if [[ $(uname -m) != aarch64 ]]; then
     [[ ${1-} != test ]] || scripts/need.sh qemu-aarch64
 fi
 
-# Without rustup's copy of the standard library for Arm, conda-forge has a compiler with one.
 toolchain=$PWD/target/aarch64-rust
 version=1.94.0
-if [[ ! -d $(rustc --print sysroot)/lib/rustlib/$target ]]; then
-    if [[ -x $toolchain/bin/rustc ]] || ! rustup target add "$target" &>/dev/null; then
-        [[ -x $toolchain/bin/rustc ]] || micromamba create -q -y -p "$toolchain" -c conda-forge --no-deps \
-            "rust=$version" "rust-std-$target=$version" "rust-std-$(uname -m)-unknown-linux-gnu=$version"
-        export RUSTC=$toolchain/bin/rustc
-    fi
+if [[ -d $(rustc --print sysroot)/lib/rustlib/$target ]]; then
+    :
+elif command -v micromamba >/dev/null; then
+    # This way works where rustup cannot download. The library must match its compiler.
+    [[ -x $toolchain/bin/rustc ]] || micromamba create -q -y -p "$toolchain" -c conda-forge --no-deps \
+        "rust=$version" "rust-std-$target=$version" "rust-std-$(uname -m)-unknown-linux-gnu=$version"
+    export RUSTC=$toolchain/bin/rustc
+else
+    rustup target add "$target"
 fi
 
 export CARGO_TARGET_DIR=target/aarch64
