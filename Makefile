@@ -1,5 +1,6 @@
 # make demo      build, run the manual's installation check, and survive a crash
 # make test      every test, then the demo
+# make soak      the fault tests at full length (docs/guarantees.md); SOAK=kills runs one part
 # make bench     race against POSIX message queues (docs/benchmarks.md)
 # make lint      formatting, clippy and shellcheck
 # make install   honours PREFIX and DESTDIR
@@ -7,7 +8,7 @@
 # All but install get the programs that they lack, with apt or dnf.
 
 .DEFAULT_GOAL := build
-.PHONY: demo test bench lint
+.PHONY: demo test soak bench lint
 
 BENCH_ROUNDS ?= 7
 BENCH_SECONDS ?= 1
@@ -25,6 +26,10 @@ test:
 	@scripts/need.sh cmake g++ gdb gfortran pkg-config strace valgrind
 	$(CARGO) test --workspace
 	@scripts/demo.sh
+
+soak:
+	@scripts/need.sh gfortran pkg-config strace
+	@scripts/soak.sh $(SOAK)
 
 bench:
 	@scripts/need.sh pkg-config
