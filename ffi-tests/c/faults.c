@@ -54,7 +54,11 @@ static void no_permission(void) {
 
 static void newer_format(void) {
     HBKDEF block;
-    overwrite(find("IQR_QQQQ", "NEWER/manifest"), 8, "\x63\0\0\0", 4);
+    /* The magic, format 99, and the CRC-32 of both: a wrong checksum would be damage. */
+    static const char manifest[] = "IQRHUB\0\0\x63\0\0\0\x9f\x7f\x45\x50";
+    const char *path = find("IQR_QQQQ", "NEWER/manifest");
+    CHECK(truncate(path, 0) == 0);
+    overwrite(path, 0, manifest, sizeof manifest - 1);
     EXPECT(QUE_NEWFORMAT, iqr_attach_h(&block, TEXT("NEWER")));
 }
 
