@@ -35,6 +35,8 @@ pub struct Received {
 #[repr(C)]
 pub struct Ledger {
     pub writers_stop: Count,
+    /// Between blows the workers only trickle, which leaves the processors to those that are starting.
+    pub full_speed: Count,
     pub progress: [Count; WORKERS],
     /// How many of each writer's messages were confirmed to it. Each life is a new writer.
     pub confirmed: [Count; WRITERS],

@@ -32,7 +32,7 @@ fn work_if_asked() {
     let words: Vec<&str> = job.split(' ').collect();
     let progress = &ledger.progress[words[0].parse::<usize>().unwrap()];
     let life: u64 = words[1].parse().unwrap();
-    if life.is_multiple_of(2) {
+    if life.is_multiple_of(4) {
         workers::start_signal_storm();
     }
     let worker = Worker {
@@ -73,8 +73,8 @@ fn check_accounts(ledger: &Ledger, readers: usize) {
     }
 }
 
-fn pause(rng: &mut Rng, longest_microseconds: u64) {
-    std::thread::sleep(Duration::from_micros(rng.u64(..longest_microseconds)));
+fn pause(rng: &mut Rng, microseconds: std::ops::Range<u64>) {
+    std::thread::sleep(Duration::from_micros(rng.u64(microseconds)));
 }
 
 /// Gives the numbers of kills, stops and messages.
@@ -96,12 +96,14 @@ fn torment_once(
         if rng.u8(..4) != 0 {
             plant.wait_for_everyone_to_advance();
         }
-        pause(rng, 2000);
+        plant.ledger.full_speed.set(1);
+        pause(rng, 1000..2500);
         // Others probe a stopped holder of a lock every 10 ms, and must not take it for dead.
         let stopped = (rng.u8(..8) == 0).then(|| rng.usize(..jobs.len()));
         if let Some(index) = stopped {
             plant.signal(index, libc::SIGSTOP);
-            pause(rng, 30_000);
+            plant.ledger.full_speed.set(0);
+            pause(rng, 0..30_000);
             stops += 1;
         }
         if durable && rng.u8(..20) == 0 {
@@ -111,6 +113,7 @@ fn torment_once(
         } else {
             plant.replace(rng.usize(..jobs.len()));
         }
+        plant.ledger.full_speed.set(0);
         stopped.inspect(|&index| plant.signal(index, libc::SIGCONT));
         if rng.u8(..16) == 0 {
             site.attach().check().unwrap();

@@ -100,7 +100,7 @@ impl<'a> Plant<'a> {
                 );
             }
             assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
-            std::thread::sleep(Duration::from_micros(200));
+            std::thread::sleep(Duration::from_micros(500));
         }
     }
 
@@ -122,6 +122,7 @@ impl<'a> Plant<'a> {
 
     pub fn drain(&mut self, hub: &Hub, queues: &[(&str, QueueConfig)]) {
         self.ledger.writers_stop.set(1);
+        self.ledger.full_speed.set(1);
         self.wait_until("the writers stop", |plant| {
             let mut writers = plant
                 .workers

@@ -1,5 +1,7 @@
 //! The programs that get killed. Any surprise is a panic, which the test notices.
 
+use std::time::Duration;
+
 use iqr::hub::{Hub, Message, Order, Outgoing, Properties, QueueConfig, Reader, Select, Waiter};
 use iqr::{ErrorKind, Result};
 
@@ -43,7 +45,7 @@ fn until_there_is_room<T>(mut attempt: impl FnMut() -> Result<T>) {
             ),
             "{error:?}"
         );
-        std::thread::yield_now();
+        std::thread::sleep(Duration::from_micros(300));
     }
 }
 
@@ -91,6 +93,9 @@ pub fn start_signal_storm() {
 impl Worker<'_> {
     fn advance(&self) {
         self.progress.set(self.progress.get() + 1);
+        if self.ledger.full_speed.get() == 0 {
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// `lane` is the messages' correlation id.
