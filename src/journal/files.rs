@@ -250,6 +250,20 @@ impl<'d> Files<'d> {
         self.manifest.as_ref()?.segment(number)
     }
 
+    pub fn is_inside_record(&self, position: Position) -> bool {
+        let Some(entry) = self
+            .entry(position.segment())
+            .filter(|_| position.offset() > SEGMENT_HEADER_BYTES)
+        else {
+            return false;
+        };
+        let header = self
+            .disk
+            .open(&segment_name(entry.number))
+            .and_then(|file| file.read_vec(position.offset(), HEADER_BYTES));
+        !header.is_ok_and(|header| is_sound_header(&header, entry.salt, position))
+    }
+
     fn start_of(&self, name: &str, bytes: usize) -> Option<Vec<u8>> {
         self.disk.open(name).ok()?.read_vec(0, bytes).ok()
     }

@@ -128,6 +128,39 @@ impl<'d> Scan<'d> {
     }
 
     pub fn run(&mut self, visit: &mut Visit<'_>) -> Result<Outcome> {
+        // Recovery goes on from the furthest place that is claimed, so a record must start there.
+        let (mut claimed, mut end, mut is_sound) = (self.files.proven(), Position(0), !self.in_use);
+        let outcome = self.read_segments(&mut |piece| {
+            match &piece {
+                Piece::Whole(record) => {
+                    (claimed, end) = (
+                        claimed.max(record.synced),
+                        record.position.plus(record.stored_bytes()),
+                    )
+                }
+                Piece::Tear(..) | Piece::Cut(_) => {}
+                _ => is_sound = false,
+            }
+            visit(piece)
+        })?;
+        if is_sound
+            && outcome == Outcome::Finished
+            && claimed < end
+            && self.files.is_inside_record(claimed)
+        {
+            let cause = format!(
+                "the journal is said to be synced up to byte {}, where no record ends",
+                claimed.offset()
+            );
+            visit(Piece::Blemish(Fault::of_file(
+                &segment_name(claimed.segment()),
+                cause,
+            )))?;
+        }
+        Ok(outcome)
+    }
+
+    fn read_segments(&mut self, visit: &mut Visit<'_>) -> Result<Outcome> {
         let segments = self.files.segments.clone();
         let (mut expected, mut sealed) = (segments.first().map_or(1, |first| first.number), false);
         if let Some(fault) = self.files.manifest_fault.clone() {
