@@ -17,7 +17,7 @@ run_part() {
     storage) soak --lib -- storage_tests ;;
     damage) soak --test damage -- ;;
     scribbles) soak --test scribbles -- ;;
-    backups) cargo test -p iqr-tools --test utilities -- rescue_live --nocapture ;;
+    backups) cargo test -p iqr-tools --test utilities -- backups_under_load --nocapture ;;
     deployments) cargo test -p iqr-ffi-tests --test ffi -- deployments --nocapture ;;
     ordering) soak --test ordering -- ;;
     arm) scripts/aarch64.sh && scripts/aarch64.sh test && echo "soak: built for aarch64, and tested under emulation" ;;
