@@ -38,6 +38,7 @@ for program in "${missing[@]}"; do
     apt:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
     dnf:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu) ;;
     *:qemu-aarch64) packages+=(qemu-user) ;;
+    *:pip3) packages+=(python3-pip) ;;
     dnf:gfortran) packages+=(gcc-gfortran) ;;
     dnf:g++) packages+=(gcc-c++) ;;
     dnf:pkg-config) packages+=(pkgconf-pkg-config) ;;

@@ -26,6 +26,8 @@ pub mod rebuild;
 pub mod receive;
 pub mod records;
 mod repair;
+#[cfg(test)]
+mod scribble_tests;
 pub mod select;
 mod states;
 mod tidy;

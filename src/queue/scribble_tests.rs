@@ -1,0 +1,127 @@
+//! Scribbles that can spoil a journal, and that random ones find only once in a thousand tries.
+
+use super::entry::{Entry, Spot};
+use super::{Queue, records};
+use crate::hub::{Hub, HubConfig, Location, Outgoing, QueueConfig, Select};
+use crate::region::Word;
+use crate::{ErrorKind, Result};
+
+fn journaled() -> QueueConfig {
+    QueueConfig {
+        journaled: true,
+        ..QueueConfig::default()
+    }
+}
+
+/// Of three messages the first has been acknowledged. `harm` must be reported, and cost neither of the others.
+fn is_refused(harm: impl FnOnce(&Hub, Queue<'_>) -> Result<()>) {
+    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+    let location = Location {
+        containers: folder.path().into(),
+        regions: folder.path().into(),
+    };
+    Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
+    let hub = Hub::attach(&location, "HUB").unwrap();
+    hub.add_queue("Q", &journaled()).unwrap();
+    for body in [b"1", b"2", b"3"] {
+        hub.writer("Q")
+            .unwrap()
+            .write(&Outgoing::new(body))
+            .unwrap();
+    }
+    let mut reader = hub.reader("Q").unwrap();
+    reader.read(&Select::FIRST).unwrap();
+    reader.acknowledge(1).unwrap();
+    drop(reader);
+    let result = harm(&hub, hub.core().queue(1).unwrap());
+    assert_eq!(result.unwrap_err().kind(), ErrorKind::RegionDamaged);
+    drop(hub);
+    Hub::remove_region(&location, "HUB").unwrap();
+    let mut browser = Hub::attach(&location, "HUB").unwrap().browser("Q").unwrap();
+    let bodies = std::iter::from_fn(|| browser.next_message().unwrap()).map(|message| message.body);
+    assert!(bodies.eq([b"2", b"3"]));
+}
+
+fn clean(hub: &Hub) -> Result<()> {
+    hub.core().clean_until(|| false)
+}
+
+fn revive_the_first(queue: Queue<'_>) {
+    let start = Spot::start_of(queue.record.reading.chunks.get());
+    Entry::load(queue.region, start)
+        .unwrap()
+        .stored
+        .state
+        .set(0);
+    queue.record.reading.cursor.reset(start, 0);
+}
+
+#[test]
+fn a_message_that_looks_unread_again_is_neither_read_nor_copied() {
+    is_refused(|hub, queue| {
+        revive_the_first(queue);
+        hub.reader("Q")?.read(&Select::FIRST).map(drop)
+    });
+    is_refused(|hub, queue| {
+        revive_the_first(queue);
+        clean(hub)
+    });
+}
+
+#[test]
+fn a_segment_is_kept_for_a_queue_that_hides_its_messages() {
+    is_refused(|hub, queue| {
+        queue.record.writing.counter_segment.set(0);
+        clean(hub)
+    });
+}
+
+#[test]
+fn a_sync_does_not_vouch_for_a_wrong_end() {
+    is_refused(|hub, _| {
+        let journal = &hub.core().journal;
+        journal.state().append.end.add(64);
+        journal.sync_to(journal.end())
+    });
+}
+
+#[test]
+fn an_old_commit_is_not_made_again() {
+    is_refused(|hub, _| {
+        let journal = &hub.core().journal;
+        journal.state().append.note_stores.set(40);
+        journal
+            .state()
+            .append
+            .lock
+            .acquire(&hub.core().region)?
+            .spoil();
+        journal.lock().map(drop)
+    });
+}
+
+#[test]
+fn a_name_or_a_number_is_not_defined_twice() {
+    is_refused(|hub, _| {
+        hub.core()
+            .queue(records::QUEUE_NUMBER)?
+            .record
+            .reading
+            .index
+            .root
+            .set(0);
+        hub.add_queue("Q", &journaled()).map(drop)
+    });
+    is_refused(|hub, queue| {
+        queue.region.clear_after::<[Word; 0], _>(queue.record);
+        hub.add_queue("OTHER", &journaled()).map(drop)
+    });
+}
+
+#[test]
+fn one_word_does_not_delete_a_journaled_queue() {
+    is_refused(|hub, queue| {
+        queue.settings().deleting.set(1);
+        hub.queue_info("Q").map(drop)
+    });
+}
