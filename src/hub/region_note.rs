@@ -19,7 +19,7 @@ const NOTE_BYTES: usize = SLOTS_FILE_BYTES - PULSE_BYTES;
 pub struct RegionNote {
     /// Of `slots` itself, so that a copied container does not take its original's region.
     pub container: Identity,
-    region: Identity,
+    pub region: Identity,
     boot_id: Vec<u8>,
     pub path: PathBuf,
 }

@@ -261,7 +261,11 @@ impl<'d> Files<'d> {
             .disk
             .open(&segment_name(entry.number))
             .and_then(|file| file.read_vec(position.offset(), HEADER_BYTES));
-        !header.is_ok_and(|header| is_sound_header(&header, entry.salt, position))
+        match header {
+            Ok(header) => !is_sound_header(&header, entry.salt, position),
+            // A read that fails says nothing of where records end.
+            Err(cause) => cause.kind() == io::ErrorKind::UnexpectedEof,
+        }
     }
 
     fn start_of(&self, name: &str, bytes: usize) -> Option<Vec<u8>> {

@@ -15,7 +15,7 @@ pub const SEGMENT_HEADER_BYTES: u64 = 32;
 pub const MAX_SEGMENT_BYTES: u64 = 2 << 30;
 const MAGIC: &[u8; 8] = b"IQRHUB\0\0";
 pub const NAME: &str = "manifest";
-const NEXT_NAME: &str = "manifest.next";
+pub const NEXT_NAME: &str = "manifest.next";
 const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

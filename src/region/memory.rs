@@ -86,6 +86,20 @@ pub fn require(holds: bool, what_is_damaged: &str) -> Result<()> {
 impl Memory {
     /// `region` must already hold the header.
     pub fn map(region: KeptFile, capacity: u64, index: KeptFile) -> io::Result<Self> {
+        Self::map_with(Mapping::share, region, capacity, index)
+    }
+
+    /// For a region that nobody is using. What is stored in it stays in this process.
+    pub fn map_privately(region: KeptFile, capacity: u64, index: KeptFile) -> io::Result<Self> {
+        Self::map_with(Mapping::copy, region, capacity, index)
+    }
+
+    fn map_with(
+        place: fn(&mut Mapping, usize, usize, &std::fs::File) -> io::Result<()>,
+        region: KeptFile,
+        capacity: u64,
+        index: KeptFile,
+    ) -> io::Result<Self> {
         if capacity < HEAP_START || region.with(|file| file.metadata())?.len() < HEAP_START {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
@@ -100,7 +114,12 @@ impl Memory {
         let mut mapping = Mapping::reserve((capacity + INDEX_CAPACITY) as usize)?;
         for backing in &backings {
             backing.file.with(|file| {
-                mapping.share(backing.start as usize, backing.capacity as usize, file)
+                place(
+                    &mut mapping,
+                    backing.start as usize,
+                    backing.capacity as usize,
+                    file,
+                )
             })?;
         }
         let memory = Self { mapping, backings };

@@ -32,8 +32,17 @@ impl Mapping {
     /// Maps the start of `file` at `offset`, closed to access until `open_up`. Debuggers and
     /// `mlockall` would otherwise walk gigabytes past the file's end.
     pub fn share(&mut self, offset: usize, bytes: usize, file: &File) -> io::Result<()> {
+        self.place(offset, bytes, file, libc::MAP_SHARED)
+    }
+
+    /// Like `share`, but stores never reach the file, which need not be writable.
+    pub fn copy(&mut self, offset: usize, bytes: usize, file: &File) -> io::Result<()> {
+        self.place(offset, bytes, file, libc::MAP_PRIVATE | libc::MAP_NORESERVE)
+    }
+
+    fn place(&mut self, offset: usize, bytes: usize, file: &File, flags: i32) -> io::Result<()> {
         assert!(offset + bytes <= self.bytes);
-        let flags = libc::MAP_SHARED | libc::MAP_FIXED;
+        let flags = flags | libc::MAP_FIXED;
         // SAFETY: the range lies inside our own reservation, and nothing borrows from it.
         let at = unsafe {
             libc::mmap(

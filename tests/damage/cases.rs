@@ -444,4 +444,17 @@ fn verify_finds_a_scribbled_region_and_salvage_does_not_believe_it() {
         (salvaged.used_region, bodies(&saved, "Q")),
         (false, vec!["second".into(), "third".into()])
     );
+    assert!(salvaged.missed_region);
+}
+
+#[test]
+fn backup_refuses_nonsense_that_restore_would() {
+    let scene = three_messages(Ending::Closed);
+    change_first(&scene, |bytes| {
+        let sequence = records(bytes)[3].start + 24 + 16;
+        bytes[sequence] = 1;
+        reseal_segment(bytes);
+    });
+    let error = Hub::backup(&scene.site.location, HUB, &mut Vec::new()).unwrap_err();
+    assert!(error.to_string().contains("makes no sense"), "{error}");
 }

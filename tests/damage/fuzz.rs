@@ -111,9 +111,16 @@ pub fn try_container(scene: &Scene, mut files: Files) -> bool {
     };
     within(MEMORY_LIMIT, || Hub::salvage(location, HUB, NEW)).unwrap();
     assert_works(scene, NEW);
-    let _ = within(MEMORY_LIMIT, || {
-        Hub::backup(location, HUB, &mut std::io::sink())
-    });
+    let mut backup = Vec::new();
+    if within(MEMORY_LIMIT, || Hub::backup(location, HUB, &mut backup)).is_ok() {
+        Hub::restore(
+            location,
+            "RESTORED",
+            &mut &backup[..],
+            &RestoreOptions::default(),
+        )
+        .expect("a backup that succeeded must restore");
+    }
     let used = within(MEMORY_LIMIT, || Hub::attach(location, HUB)).and_then(|hub| use_hub(&hub));
     assert!(
         used.is_ok() || verified.worst() == Some(Severity::Damage),

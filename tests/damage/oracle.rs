@@ -20,6 +20,8 @@ pub struct Counts {
     pub salvaged: u64,
     pub saved: u64,
     pub listed: u64,
+    /// Lost with their queue's definition, so the report can give neither name nor numbers.
+    pub unnamed: u64,
 }
 
 pub fn verify(scene: &Scene, hub: &str) -> Verified {
@@ -124,7 +126,11 @@ fn assert_all_listed(scene: &Scene, salvaged: &Salvaged, saved: &Contents, count
                     "{name} {} went silently: {salvaged:#?}",
                     message.header.sequence
                 );
-                counts.listed += 1;
+                *(if is_gone(&losses) {
+                    &mut counts.listed
+                } else {
+                    &mut counts.unnamed
+                }) += 1;
             }
         }
     }

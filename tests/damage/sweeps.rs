@@ -21,10 +21,11 @@ fn report(what: &str, counts: &Counts) {
         salvaged,
         saved,
         listed,
+        unnamed,
     } = counts;
     if is_soak() {
         println!(
-            "soak: damage, {what}: {trials} containers ({whole} whole, {refused} refused, {torn} cut as torn, {unseen} with their last records and `synced` both erased); {salvaged} salvaged, with {saved} messages saved and {listed} listed as gone"
+            "soak: damage, {what}: {trials} containers ({whole} whole, {refused} refused, {torn} cut as torn, {unseen} with their last records and `synced` both erased); {salvaged} salvaged, with {saved} messages saved, {listed} listed as gone and {unnamed} lost with a queue that the report cannot name"
         );
     }
 }

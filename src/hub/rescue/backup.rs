@@ -4,13 +4,13 @@
 //! Nothing holds the cleaner back. If it gets ahead, what it freed has been copied forward, and
 //! the backup starts again from the oldest segment.
 
-use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::Path;
 
 use super::archive::{self, Frame, Start};
 use super::draft::{Draft, Ownership};
 use super::ledger::Ledger;
+use super::overwrite::{self, Target};
 use super::report::BackupInfo;
 use super::source::{Observer, Source};
 use super::verify::are_possible;
@@ -21,12 +21,12 @@ use crate::journal::damaged;
 use crate::journal::manifest::{self, Manifest};
 use crate::journal::record::{Operation, Record, StoredOperation};
 use crate::journal::scan::{Fault, Piece};
-use crate::sys::publish::Unpublished;
+
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct RestoreOptions {
-    /// A hub of that name gives way, with all its messages, and hands on its owner and group.
+    /// A hub of that name gives way to its own backup, and hands on its owner and group.
     pub replace: bool,
     /// The group that is to share the hub. The backup's own is not used, since its number may
     /// belong to other people on this machine.
@@ -37,10 +37,13 @@ struct Copier<'w> {
     writer: archive::Writer<'w>,
     info: BackupInfo,
     damage: Option<Fault>,
+    /// Of what is copied, which a restore will judge in the same way.
+    ledger: Ledger,
 }
 
 impl Observer for Copier<'_> {
     fn begin(&mut self, manifest: Option<&Manifest>) -> Result<()> {
+        self.ledger.begin(manifest)?;
         let info = &mut self.info;
         (info.taken, info.records, info.torn_tail, self.damage) =
             (Timestamp::now(), 0, false, None);
@@ -68,6 +71,7 @@ impl Observer for Copier<'_> {
             {
                 self.info.records += 1;
                 self.writer.push(&Frame::Record(record.contents))?;
+                self.ledger.observe(Piece::Whole(record))?;
             }
             Piece::Whole(_) | Piece::Cut(_) => {}
             Piece::Tear(..) => self.info.torn_tail = true,
@@ -143,8 +147,14 @@ impl Hub {
             writer: archive::Writer::new(out),
             info,
             damage: None,
+            ledger: Ledger::default(),
         };
         source.scan(&mut copier)?;
+        copier.ledger.judge();
+        if let (None, Some(finding)) = (&copier.damage, copier.ledger.findings.first()) {
+            let file = finding.file.to_string_lossy();
+            return Err(damaged(&*source.disk, &file, &finding.cause));
+        }
         if let Some(Fault {
             file, bytes, cause, ..
         }) = copier.damage
@@ -165,38 +175,18 @@ impl Hub {
         })
     }
 
-    /// The file appears whole, synced and private, or not at all. It replaces an earlier backup,
-    /// and nothing else. A device or named pipe is written to as it is.
+    /// The file appears whole, synced and private, or not at all. It replaces an empty file or an
+    /// earlier backup of this hub, and nothing else. A pipe or character device is written to as it is.
     pub fn backup_to_file(location: &Location, name: &str, path: &Path) -> Result<BackupInfo> {
         let failed = |cause| Error::io(format_args!("write {}", path.display()), &cause);
-        if fs::metadata(path).is_ok_and(|file| !file.is_file()) {
-            let mut device = File::options().write(true).open(path).map_err(failed)?;
-            let info = Self::backup(location, name, &mut device)?;
-            return match device.sync_all() {
-                Err(cause) if cause.raw_os_error() != Some(libc::EINVAL) => Err(failed(cause)),
-                _ => Ok(info),
-            };
-        }
-        if path.exists() {
-            let mut start = Vec::new();
-            File::open(path)
-                .and_then(|old| {
-                    old.take(archive::MAGIC.len() as u64)
-                        .read_to_end(&mut start)
-                })
-                .map_err(failed)?;
-            if !start.is_empty() && start != archive::MAGIC {
-                let detail = format!(
-                    "{} exists and is not a backup, so it is left as it is",
-                    path.display()
-                );
-                return Err(Error::new(ErrorKind::InvalidArgument, detail));
+        match Target::open(path, name, &location.folder_of(name)?)? {
+            Target::Stream(mut stream) => Self::backup(location, name, &mut stream),
+            Target::File(mut draft) => {
+                let info = Self::backup(location, name, &mut draft.file)?;
+                draft.publish().map_err(failed)?;
+                Ok(info)
             }
         }
-        let mut draft = Unpublished::create(path).map_err(failed)?;
-        let info = Self::backup(location, name, &mut draft.file)?;
-        draft.publish().map_err(failed)?;
-        Ok(info)
     }
 
     /// Makes hub `name` from a backup, whole or not at all.
@@ -219,11 +209,19 @@ impl Hub {
                     format!("programs are attached to hub {name}; stop them first"),
                 ));
             }
+            overwrite::require_only_a_hub(old)?;
             ownership = Ownership::like(&old.metadata()?);
         }
         ownership.group = options.group.or(ownership.group);
         let draft = Draft::begin(location, name, ownership, old.is_some())?;
         let info = unpack(&mut reader, &draft)?;
+        if old.is_some() && info.hub != name {
+            let detail = format!(
+                "this is a backup of hub {}, so it does not replace {name}; restore it under a name that is free",
+                info.hub
+            );
+            return Err(Error::new(ErrorKind::InvalidArgument, detail));
+        }
         let mut ledger = Ledger::default();
         Source::open(draft.location(), name)?.scan(&mut ledger)?;
         ledger.judge();

@@ -10,7 +10,7 @@ use crate::hub::container::{Container, sync_way_to};
 use crate::hub::{Hub, HubConfig, Location};
 use crate::journal::Need;
 use crate::journal::disk::Disk;
-use crate::sys::file::make_folders;
+use crate::sys::file::{KeptFile, make_folders};
 use crate::sys::publish;
 use crate::{Error, ErrorKind, Result};
 
@@ -134,6 +134,14 @@ impl Draft {
 
     pub fn location(&self) -> &Location {
         &self.workshop.location
+    }
+
+    /// An empty file, which goes when the draft does.
+    pub fn blank_file(&self) -> Result<KeptFile> {
+        let path = self.workshop.path.join("blank");
+        File::create(&path)
+            .and_then(|_| KeptFile::open(path.clone()))
+            .map_err(|cause| Error::io(format_args!("create {}", path.display()), &cause))
     }
 
     /// Proves that the hub attaches, and gives it the spare segments that let readers drain it.

@@ -5,6 +5,8 @@ mod backup;
 mod draft;
 mod haul;
 mod ledger;
+mod overwrite;
+mod remains;
 mod report;
 mod runs;
 mod salvage;

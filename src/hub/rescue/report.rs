@@ -8,7 +8,7 @@ use crate::journal::scan::Fault;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
-    /// Nothing is lost, and nothing need be done.
+    /// Worth knowing, though no journaled message is lost by it.
     Note,
     /// Bytes at the journal's end that no sync is known to cover. Attaching cuts them off.
     Torn,
@@ -93,6 +93,8 @@ pub struct Verified {
     pub in_use: bool,
     pub has_region: bool,
     pub region_checked: bool,
+    /// The damage is of a kind that removing the region does not cure.
+    pub needs_salvage: bool,
 }
 
 impl Verified {
@@ -109,6 +111,8 @@ pub struct Salvaged {
     pub values: u64,
     /// The region filled in what the journal had lost, so the findings' effects are exact.
     pub used_region: bool,
+    /// There is a region that could not be used. A finding says why.
+    pub missed_region: bool,
     /// Messages that are not journaled, and stay in the old hub's region.
     pub left_in_region: u64,
     /// The manifest was lost, so the new hub has the default settings.

@@ -1,22 +1,18 @@
 //! Saving what is left of a hub into a new one.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs::File;
-use std::sync::Arc;
 
 use super::draft::{Draft, Ownership};
 use super::haul::Haul;
 use super::ledger::{Ledger, Trail, is_out_of_reach, makes_sense};
+use super::remains::Remains;
 use super::report::{Fate, Finding, Salvaged, Severity, Subject};
 use super::runs::Runs;
 use super::source::{Observer, Source};
 use super::verdict::{Verdict, effect};
 use super::verify::are_possible;
-use crate::hub::container::enter_gate;
-use crate::hub::install::INDEX_NAME;
+use crate::hub::container::{enter_gate, sync_way_to};
 use crate::hub::{Hub, HubConfig, Location, QueueConfig};
-use crate::journal::Journal;
-
 use crate::journal::disk::Disk;
 use crate::journal::manifest::{Limits, Manifest};
 use crate::journal::record::{Operation, StoredRecord};
@@ -25,8 +21,7 @@ use crate::queue::definition::Definition;
 use crate::queue::inventory::Item;
 use crate::queue::records::QUEUE_ID;
 use crate::queue::{Core, MAX_QUEUES};
-use crate::region::{MAX_BLOCK_BYTES, Memory, Region};
-use crate::sys::file::KeptFile;
+use crate::sys::publish;
 use crate::{Error, ErrorKind, Result};
 
 /// The second pass over the journal, which copies what the first found to be alive.
@@ -173,46 +168,28 @@ impl Salvage<'_> {
         haul.finish(limits, &names, &mut self.salvaged)
     }
 
-    /// The region, on a disk that cannot be written to.
-    fn join_region(&self) -> Option<Core> {
-        let (region, folder) = (self.source.region()?, self.source.folder());
-        // Where the index lies depends on the limit, so the settings cannot be guessed.
-        let capacity = self.limits.region_bytes.next_multiple_of(MAX_BLOCK_BYTES);
-        region
-            .with(File::metadata)
-            .ok()
-            .filter(|file| file.len() <= capacity)?;
-        let memory = Memory::map(
-            region,
-            capacity,
-            KeptFile::open(folder.join(INDEX_NAME)).ok()?,
-        )
-        .ok()?;
-        let region = Arc::new(Region::join(memory, self.source.slots.clone()?).ok()?);
-        Some(Core::new(
-            region.clone(),
-            Journal::new(region, self.source.disk.clone(), self.limits),
-        ))
-    }
-
     /// The region knows exactly which messages are alive, and has most of them whole.
-    fn save_region(&mut self, core: &Core) -> Result<()> {
+    /// The inner error is the region's, and the outer the new hub's.
+    fn save_region(&mut self, core: &Core) -> Result<Result<()>> {
         let (mut haul, mut names) = (Haul::new(self.disk, self.limits)?, BTreeMap::new());
         let mut gone = BTreeMap::<(Option<usize>, u64), Runs>::new();
         let is_sound = |position| self.ledger.finding_at(position).is_none();
-        core.inventory(&is_sound, &mut |item| match item {
+        let mut cannot_write = false;
+        let mut keep =
+            |operation: &Operation<'_>| haul.keep(operation).inspect_err(|_| cannot_write = true);
+        let listed = core.inventory(&is_sound, &mut |item| match item {
             Item::Queue {
                 id,
                 name,
                 last_sequence,
             } => {
                 names.extend((id != QUEUE_ID).then_some((id, name)));
-                haul.keep(&Operation::Counter {
+                keep(&Operation::Counter {
                     queue: id,
                     sequence: last_sequence,
                 })
             }
-            Item::Message(put) => haul.keep(&Operation::Put(put)),
+            Item::Message(put) => keep(&Operation::Put(put)),
             Item::Lost {
                 queue: QUEUE_ID, ..
             } => Err(crate::region::damaged("a value")),
@@ -226,7 +203,12 @@ impl Salvage<'_> {
                     .add(sequence);
                 Ok(())
             }
-        })?;
+        });
+        match listed {
+            Err(error) if cannot_write => return Err(error),
+            Err(error) => return Ok(Err(error)),
+            Ok(()) => {}
+        }
         haul.finish(self.limits, &names, &mut self.salvaged)?;
         let findings = &mut self.ledger.findings;
         findings
@@ -248,7 +230,7 @@ impl Salvage<'_> {
                 &sequences,
             ));
         }
-        Ok(())
+        Ok(Ok(()))
     }
 }
 
@@ -256,6 +238,40 @@ impl Hub {
     /// Makes hub `new` from all that is sound in hub `name`, which is left as it is. No program
     /// may be attached to it. The new hub has the old one's settings, owner and group.
     pub fn salvage(location: &Location, name: &str, new: &str) -> Result<Salvaged> {
+        Self::salvage_and(location, name, new, || Ok(()))
+    }
+
+    /// Like `salvage`, but the new hub takes the name, and the damaged one becomes `old`, before any
+    /// program can attach to it again.
+    pub fn salvage_in_place(location: &Location, name: &str, old: &str) -> Result<Salvaged> {
+        let (place, aside) = (location.folder_of(name)?, location.folder_of(old)?);
+        let swap = || {
+            publish::exchange(&place, &aside).map_err(|cause| {
+                Error::io(
+                    format_args!("give the name {name} to the new hub, which was made as {old}"),
+                    &cause,
+                )
+            })?;
+            sync_way_to(&place).and_then(|()| std::fs::File::open(&location.containers)?.sync_all()).map_err(|cause| {
+            let detail = format!("the new hub is {name} and the damaged one {old}, but that may not survive a power cut: {cause}");
+            Error::new(ErrorKind::OutcomeUnknown, detail)
+        })
+        };
+        let mut salvaged = Self::salvage_and(location, name, old, swap)?;
+        for finding in &mut salvaged.findings {
+            if let Ok(file) = finding.file.strip_prefix(&place) {
+                finding.file = aside.join(file);
+            }
+        }
+        Ok(salvaged)
+    }
+
+    fn salvage_and(
+        location: &Location,
+        name: &str,
+        new: &str,
+        under_gate: impl FnOnce() -> Result<()>,
+    ) -> Result<Salvaged> {
         let source = Source::open(location, name)?;
         // Keeps programs out, unless the file is lost or read-only, which keeps them out too.
         let gate = source
@@ -290,10 +306,21 @@ impl Hub {
             .findings
             .iter()
             .any(|finding| !finding.effects.is_empty());
-        if let Some(core) = salvage.join_region() {
-            salvage.salvaged.used_region = has_losses && salvage.save_region(&core).is_ok();
-            salvage.salvaged.left_in_region = core.count_unjournaled().unwrap_or(0);
+        let mut missed = Vec::new();
+        if let Some(remains) = Remains::find(&source, &draft, salvage.limits, &mut missed)? {
+            let saved = if has_losses {
+                salvage.save_region(&remains.core)?
+            } else {
+                Ok(())
+            };
+            salvage.salvaged.used_region = has_losses && saved.is_ok();
+            let counted = remains
+                .core
+                .count_unjournaled()
+                .map(|count| salvage.salvaged.left_in_region = count);
+            missed.extend(saved.and(counted).err().map(|error| remains.failed(&error)));
         }
+        salvage.salvaged.missed_region = !missed.is_empty();
         if !salvage.salvaged.used_region {
             salvage.save_journal(&verdict)?;
         }
@@ -302,7 +329,9 @@ impl Hub {
             ..salvage.salvaged
         };
         salvaged.findings.extend(source.other_findings(stored));
+        salvaged.findings.extend(missed);
         salvaged.raised_limit = draft.publish(None)?;
+        under_gate()?;
         Ok(salvaged)
     }
 }

@@ -3,12 +3,15 @@
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::mem::offset_of;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::codec::Decoder;
 use crate::hub::Location;
 use crate::hub::container::{PULSE_BYTES, SLOTS_FILE_BYTES, SLOTS_NAME};
+use crate::hub::leftovers::region_mark;
 use crate::hub::region_note::RegionNote;
 use crate::journal::disk::{Disk, DiskFile};
 use crate::journal::files::segment_number;
@@ -16,8 +19,8 @@ use crate::journal::manifest::{self, Limits, Manifest};
 use crate::journal::record::Position;
 use crate::journal::scan::{Circumstances, Outcome, Piece, Scan};
 use crate::journal::witness;
-use crate::region::Region;
-use crate::region::layout::{Header, MAGIC, VERSION};
+use crate::region::layout::{HEAP_START, Header, MAGIC, VERSION};
+use crate::region::{Region, seal_of};
 use crate::sys::file::KeptFile;
 use crate::{Error, ErrorKind, Result};
 
@@ -30,7 +33,7 @@ fn refused<T>() -> io::Result<T> {
     Err(io::Error::from_raw_os_error(libc::EROFS))
 }
 
-fn open_to_read(path: PathBuf) -> io::Result<KeptFile> {
+pub fn open_to_read(path: PathBuf) -> io::Result<KeptFile> {
     let file = OpenOptions::new()
         .read(true)
         .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
@@ -74,6 +77,9 @@ pub struct Source {
     pub name: String,
     pub disk: Arc<ReadOnlyFolder>,
     pub slots: Option<Arc<KeptFile>>,
+    /// Programs are still attached through a `slots` that has been deleted.
+    has_stranded_programs: bool,
+    regions: PathBuf,
 }
 
 /// What a scan is shown to.
@@ -93,6 +99,59 @@ fn steady_word(region: &KeptFile, offset: usize) -> Option<u64> {
         Some(u64::from_le_bytes(word))
     };
     (0..1000).find_map(|_| read().filter(|&word| read() == Some(word)))
+}
+
+/// Where the records end, unless the seal on that stays wrong for longer than a commit takes.
+pub fn sealed_end(region: &KeptFile) -> Option<Position> {
+    const FIRST: usize = offset_of!(Header, journal.append.end);
+    const SEAL: usize = offset_of!(Header, journal.append.seal);
+    const SEALED: [usize; 4] = [
+        FIRST,
+        offset_of!(Header, journal.append.segment_bytes),
+        offset_of!(Header, journal.append.segment_salt),
+        offset_of!(Header, journal.append.live_messages),
+    ];
+    (0..1000).find_map(|_| {
+        let mut bytes = [0; SEAL + 8 - FIRST];
+        region
+            .with(|file| file.read_exact_at(&mut bytes, FIRST as u64))
+            .ok()?;
+        let word = |offset: usize| Decoder(&bytes[offset - FIRST..]).u64().unwrap_or(0);
+        (seal_of(SEALED.map(word)) == word(SEAL)).then(|| Position(word(FIRST)))
+    })
+}
+
+/// Why a region's file cannot be joined.
+pub fn flaw_of(region: &KeptFile) -> Option<&'static str> {
+    if !region.size().is_ok_and(|bytes| bytes >= HEAP_START)
+        || steady_word(region, offset_of!(Header, magic)) != Some(MAGIC)
+    {
+        Some("it is unfinished, cut short or overwritten")
+    } else if steady_word(region, offset_of!(Header, version)) != Some(VERSION) {
+        Some("it is of another release, or overwritten")
+    } else {
+        None
+    }
+}
+
+/// Each attachment maps `slots`. Only processes that this user may look into are seen.
+fn is_mapped_though_deleted(folder: &Path) -> bool {
+    let folder = fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
+    let ending = [
+        b" ",
+        folder.join(SLOTS_NAME).as_os_str().as_bytes(),
+        b" (deleted)",
+    ]
+    .concat();
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|process| fs::read(process.path().join("maps")).ok())
+        .any(|maps| {
+            maps.split(|&byte| byte == b'\n')
+                .any(|line| line.ends_with(&ending))
+        })
 }
 
 impl Source {
@@ -128,6 +187,8 @@ impl Source {
         };
         Ok(Self {
             name: name.into(),
+            has_stranded_programs: slots.is_none() && is_mapped_though_deleted(&disk.0),
+            regions: location.regions.clone(),
             disk: Arc::new(disk),
             slots,
         })
@@ -148,31 +209,64 @@ impl Source {
     }
 
     pub fn in_use(&self) -> bool {
-        self.slots
-            .as_ref()
-            .is_some_and(|slots| Region::anyone_attached(slots).unwrap_or(false))
+        self.has_stranded_programs
+            || self
+                .slots
+                .as_ref()
+                .is_some_and(|slots| Region::anyone_attached(slots).unwrap_or(false))
     }
 
-    /// The file of a finished region of this release.
-    pub fn region(&self) -> Option<KeptFile> {
+    /// What `slots` says of a region of this boot.
+    pub fn region_note(&self) -> Option<RegionNote> {
         let (slots, mut bytes) = (self.slots.as_ref()?, [0; SLOTS_FILE_BYTES - PULSE_BYTES]);
         slots
             .with(|file| file.read_at(&mut bytes, PULSE_BYTES as u64))
             .ok()?;
-        let note = RegionNote::decode(&bytes)
-            .filter(|note| note.container == slots.identity() && note.is_from_this_boot())?;
-        note.open().ok()?.filter(|region| {
-            steady_word(region, offset_of!(Header, magic)) == Some(MAGIC)
-                && steady_word(region, offset_of!(Header, version)) == Some(VERSION)
-        })
+        RegionNote::decode(&bytes)
+            .filter(|note| note.container == slots.identity() && note.is_from_this_boot())
+    }
+
+    /// The file of a finished region of this release.
+    pub fn region(&self) -> Option<KeptFile> {
+        self.region_note()?
+            .open()
+            .ok()?
+            .filter(|region| flaw_of(region).is_none())
+    }
+
+    /// Regions that may be this hub's, although `slots` does not say so. Without `slots`, the name
+    /// is all that there is to go by, and a hub in another folder may have it too.
+    pub fn stray_regions(&self) -> Vec<PathBuf> {
+        if self.region_note().is_some() {
+            return Vec::new();
+        }
+        let (prefix, mark) = (
+            format!("iqr-{}-", self.name),
+            self.slots
+                .as_ref()
+                .map(|slots| region_mark(slots.identity())),
+        );
+        let is_ours = |name: &str| match &mark {
+            Some(mark) => name.starts_with("iqr-") && name.contains(mark),
+            None => name
+                .strip_prefix(&prefix)
+                .is_some_and(|rest| rest.split('-').map(str::len).eq([16, 16])),
+        };
+        fs::read_dir(&self.regions)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| {
+                entry.file_name().to_str().is_some_and(is_ours)
+                    && entry.metadata().is_ok_and(|file| file.len() != 0)
+            })
+            .map(|entry| entry.path())
+            .collect()
     }
 
     pub fn circumstances(&self) -> Circumstances {
-        let end = self
-            .region()
-            .and_then(|region| steady_word(&region, offset_of!(Header, journal.append.end)));
         Circumstances {
-            end: end.map(Position),
+            end: self.region().as_ref().and_then(sealed_end),
             in_use: self.in_use(),
         }
     }

@@ -10,4 +10,5 @@ mod iqu;
 mod qit;
 mod rescue;
 mod rescue_live;
+mod rescue_mishaps;
 mod site;

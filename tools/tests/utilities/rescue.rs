@@ -8,13 +8,13 @@ use serde_json::{Value, json};
 
 use crate::site::{Site, assert_shows, wait_until};
 
-fn site_with_three_messages() -> Site {
+pub fn site_with_three_messages() -> Site {
     let site = Site::with_queue("/jrn");
     site.ok("for text in first second third; do qit /id=q $text; done");
     site
 }
 
-fn flip(site: &Site, file: &str, text: &str) {
+pub fn flip(site: &Site, file: &str, text: &str) {
     let mut bytes = fs::read(site.path(file)).unwrap();
     let at = bytes
         .windows(text.len())
@@ -23,7 +23,7 @@ fn flip(site: &Site, file: &str, text: &str) {
     fs::write(site.path(file), bytes).unwrap();
 }
 
-const SEGMENT: &str = "hubs/PLANT/log-00000001";
+pub const SEGMENT: &str = "hubs/PLANT/log-00000001";
 
 #[test]
 fn each_has_help_and_names_a_bad_command_line() {
@@ -70,7 +70,7 @@ fn damage_is_named_and_the_rest_is_saved() {
     ];
     assert_shows(
         &site.run(7, "iqr verify").0,
-        &[&named[..], &["is damaged", "iqr salvage PLANT"]].concat(),
+        &[&named[..], &["is damaged", "iqr salvage --swap PLANT"]].concat(),
     );
     let report: Value = serde_json::from_str(&site.run(7, "iqr verify --json plant").0).unwrap();
     assert_eq!(
@@ -84,7 +84,16 @@ fn damage_is_named_and_the_rest_is_saved() {
     site.refuses(1, "iqr salvage plant new", "exists already");
     site.refuses(1, "iqr salvage plant plant", "exists already");
     // The steps that the manual gives.
-    site.ok("mv hubs/PLANT hubs/BROKEN; mv hubs/NEW hubs/PLANT; iqr verify");
+    site.refuses(1, "iqr salvage --swap plant new", "exists already");
+    assert_shows(
+        &site.run(7, "iqr salvage --swap plant broken").0,
+        &[
+            "BROKEN/log-00000001",
+            "Made hub PLANT from the journal of BROKEN",
+        ],
+    );
+    site.run(7, "iqr verify broken");
+    site.ok("iqr verify; iqu /remove /erase broken");
     assert_eq!(site.bodies("Q"), [b"first", b"third"]);
     assert!(!site.path("file").exists());
 }
@@ -134,9 +143,11 @@ fn a_page_that_the_disk_cannot_read_costs_only_its_records() {
             "Q, sequence 5 onward",
         ],
     );
+    // A pass that finds nothing wrong ends with one more read, of a record's header.
+    site.ok(&format!("{} iqr verify", failing("2")));
     site.refuses(
         1,
-        &format!("{} iqr salvage plant new", failing("2..4+2")),
+        &format!("{} iqr salvage plant new", failing("3..5+2")),
         "does not read the same twice",
     );
     assert_eq!(site.ok("ls -A hubs"), "PLANT\n");

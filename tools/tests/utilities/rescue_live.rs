@@ -151,6 +151,8 @@ fn assert_one_moment_since(site: &Site, confirmed: [u64; WORKERS]) {
             );
         }
     }
+    drop(copy);
+    Hub::destroy(&site.location(), "COPY").unwrap();
 }
 
 #[test]
@@ -162,8 +164,8 @@ fn backups_under_load_are_of_one_moment_and_verify_raises_no_alarm() {
             mill.advance(3);
             let confirmed = mill.confirmed();
             site.ok([
-                "iqr backup plant file; iqr restore --replace file copy",
-                "iqr backup plant - | iqr restore --replace - copy",
+                "iqr backup plant file; iqr restore file copy",
+                "iqr backup plant - | iqr restore - copy",
             ][round % 2]);
             assert_one_moment_since(&site, confirmed);
             site.ok("iqr verify; iqr verify; iqr verify --region");
@@ -191,7 +193,7 @@ fn the_files_alone_are_enough_under_load() {
             mill.advance(3);
             let confirmed = mill.confirmed();
             let hidden = "unshare --map-root-user --mount sh -ec 'mount -t tmpfs none regions; iqr verify; iqr backup plant file'";
-            site.ok(&format!("{hidden}; iqr restore --replace file copy"));
+            site.ok(&format!("{hidden}; iqr restore file copy"));
             assert_one_moment_since(&site, confirmed);
         }
     });

@@ -20,7 +20,7 @@ use crate::output::Output;
 #[command(after_help = "\
 The backup has the hub's settings, queues, values and journaled messages as of one moment.
 Messages that are not journaled are not in it. FILE appears whole or not at all, and replaces an
-earlier backup but no other file.
+earlier backup of this hub but no other file.
 
 Exit status: 0 done, 1 failed or the hub is damaged, 2 bad command line, 3 no such hub,
 5 no room or too busy to copy, 6 no permission.")]
@@ -43,7 +43,7 @@ pub struct Restore {
     file: PathBuf,
     /// The hub to make
     hub: String,
-    /// Put it in the place of a hub of that name, all of whose messages are lost
+    /// Put it in the place of the hub that it was taken from, all of whose messages are lost
     #[arg(long)]
     replace: bool,
     /// Let the members of a group use the hub [default: the group of the hub that is replaced]
@@ -98,7 +98,7 @@ pub fn restore(arguments: &Restore) -> Outcome {
     let info = Hub::restore(&location, &hub, &mut input, &options).map_err(|error| match error
         .kind()
     {
-        ErrorKind::HubExists => {
+        ErrorKind::HubExists if !arguments.replace => {
             Failure::from(error).advise("--replace puts the backup in its place")
         }
         _ => error.into(),

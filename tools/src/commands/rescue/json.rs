@@ -55,6 +55,7 @@ pub fn verified(hub: &str, verified: &Verified) -> String {
         "in_use": verified.in_use,
         "has_region": verified.has_region,
         "region_checked": verified.region_checked,
+        "needs_salvage": verified.needs_salvage,
     });
     format!("{report:#}\n")
 }
@@ -71,6 +72,7 @@ pub fn salvaged(hub: &str, new: &str, salvaged: &Salvaged) -> String {
         "queues": Value::from_iter(queues),
         "values": salvaged.values,
         "used_region": salvaged.used_region,
+        "missed_region": salvaged.missed_region,
         "left_in_region": salvaged.left_in_region,
         "default_settings": salvaged.default_settings,
         "raised_limit": salvaged.raised_limit,

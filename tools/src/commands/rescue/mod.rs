@@ -59,15 +59,18 @@ struct Verify {
 #[derive(Parser)]
 #[command(after_help = "\
 Stop the hub's programs first, but do not remove its region or reboot: the region may have
-messages that the disk has lost. HUB is left as it is.
+messages that the disk has lost. The damaged hub's files are left as they are.
 
 Exit status: 0 made with nothing lost, 7 made but something is gone or may come again; 1 failed,
 2 bad command line, 3 no such hub, 5 in use or no room, 6 no permission.")]
 struct Salvage {
     /// The damaged hub
     hub: String,
-    /// The hub to make
+    /// The hub to make; with --swap, the name that the damaged hub gets
     new: String,
+    /// Exchange the two names, before any program can attach to the damaged hub again
+    #[arg(long)]
+    swap: bool,
     /// Report in JSON
     #[arg(long)]
     json: bool,
@@ -95,6 +98,15 @@ fn verify(arguments: &Verify) -> Outcome {
     end_with(match verified.worst() {
         Some(Severity::Damage) => Some(Status::Damaged),
         Some(Severity::Torn) => Some(Status::Torn),
+        _ if arguments.region
+            && !verified.region_checked
+            && (verified.has_region || verified.in_use) =>
+        {
+            return Err(Failure::new(
+                Status::Failed,
+                "the region could not be checked",
+            ));
+        }
         Some(Severity::Note) | None => None,
     })
 }
@@ -108,15 +120,21 @@ fn salvage(arguments: &Salvage) -> Outcome {
         hub_name(Some(&arguments.hub))?,
         hub_name(Some(&arguments.new))?,
     );
-    let salvaged = Hub::salvage(&Location::from_env()?, &hub, &new)?;
+    let location = Location::from_env()?;
+    let (salvaged, hub, new) = match arguments.swap {
+        true => (Hub::salvage_in_place(&location, &hub, &new)?, new, hub),
+        false => (Hub::salvage(&location, &hub, &new)?, hub, new),
+    };
     let show = if arguments.json {
         json::salvaged
     } else {
         screen::salvaged
     };
-    Output::standard()?.print(&show(&hub, &new, &salvaged))?;
+    Output::standard().and_then(|mut output| output.print(&show(&hub, &new, &salvaged)))
+.map_err(|failure| failure.advise(format_args!("hub {new} was made all the same; to see the report, salvage {hub} again under another name")))?;
     let is_whole = !has_effects(&salvaged.findings)
         && !salvaged.default_settings
+        && !salvaged.missed_region
         && salvaged.left_in_region == 0;
     end_with((!is_whole).then_some(Status::Damaged))
 }

@@ -1,5 +1,6 @@
 //! The reports of `iqr verify` and `iqr salvage`, for people.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStrExt;
 
@@ -20,26 +21,27 @@ fn numbers(sequences: &[RangeInclusive<u64>]) -> String {
     shown.collect::<Vec<_>>().join(", ")
 }
 
+fn fate_of_messages(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Gone => "gone",
+        Fate::PerhapsGone => "gone if written here",
+        Fate::GoneIfUnread => "gone if still unread",
+        Fate::MayRepeat => "may come again",
+        Fate::WrittenAlongside => "same transaction, kept",
+        Fate::AcknowledgedAlongside => "same transaction, acknowledged",
+    }
+}
+
 fn effect(effect: &Effect) -> String {
     let (fate, subject) = match (&effect.subject, effect.fate) {
-        (Subject::Messages(queue), fate) => {
-            let fate = match fate {
-                Fate::Gone => "gone",
-                Fate::PerhapsGone => "gone if written here",
-                Fate::GoneIfUnread => "gone if still unread",
-                Fate::MayRepeat => "may come again",
-                Fate::WrittenAlongside => "same transaction, kept",
-                Fate::AcknowledgedAlongside => "same transaction, acknowledged",
-            };
-            (
-                fate,
-                format!(
-                    "queue {}, sequence {}",
-                    field(queue),
-                    numbers(&effect.sequences)
-                ),
-            )
-        }
+        (Subject::Messages(queue), fate) => (
+            fate_of_messages(fate),
+            format!(
+                "queue {}, sequence {}",
+                field(queue),
+                numbers(&effect.sequences)
+            ),
+        ),
         (Subject::Definition(queue), Fate::MayRepeat) => (
             "out of date",
             format!("the settings of queue {}", field(queue)),
@@ -62,7 +64,7 @@ fn effect(effect: &Effect) -> String {
         ),
         (Subject::Unnamed, _) => (
             "gone if written here",
-            "any queue's definition, and any value".into(),
+            "any queue defined here, with its messages, and any value".into(),
         ),
     };
     format!("  {:24} {subject}\n", format!("{fate}:"))
@@ -83,7 +85,45 @@ fn findings(findings: &[Finding]) -> String {
         text += &format!(": {}\n", field(&finding.cause));
         text.extend(finding.effects.iter().map(effect));
     }
-    text
+    text + &totals(findings)
+}
+
+/// By queue and fate, if several findings concern messages.
+fn totals(findings: &[Finding]) -> String {
+    let concerns_messages = |finding: &&Finding| {
+        finding
+            .effects
+            .iter()
+            .any(|effect| !effect.sequences.is_empty())
+    };
+    if findings.iter().filter(concerns_messages).count() < 2 {
+        return String::new();
+    }
+    let mut totals = BTreeMap::<_, (u64, bool)>::new();
+    for effect in findings.iter().flat_map(|finding| &finding.effects) {
+        let Subject::Messages(queue) = &effect.subject else {
+            continue;
+        };
+        let (count, is_open) = totals.entry((queue, effect.fate)).or_default();
+        for range in &effect.sequences {
+            match *range.end() {
+                u64::MAX => *is_open = true,
+                last => *count = count.saturating_add(last - range.start() + 1),
+            }
+        }
+    }
+    let lines = totals.into_iter().map(|((queue, fate), (count, is_open))| {
+        let (fate, more) = (
+            format!("{}:", fate_of_messages(fate)),
+            if is_open { " or more" } else { "" },
+        );
+        format!(
+            "  {fate:24} queue {}, {}{more}\n",
+            field(queue),
+            counted(count, "message")
+        )
+    });
+    format!("In all:\n{}", String::from_iter(lines))
 }
 
 pub fn verified(hub: &str, verified: &Verified) -> String {
@@ -95,6 +135,7 @@ pub fn verified(hub: &str, verified: &Verified) -> String {
         Verified {
             has_region: true, ..
         } => "the region was not checked",
+        Verified { in_use: true, .. } => "the region is out of reach",
         _ => "there is no region",
     };
     let verdict = match verified.worst() {
@@ -109,15 +150,22 @@ pub fn verified(hub: &str, verified: &Verified) -> String {
         counted(verified.bytes, "byte")
     );
     match verified.worst() {
+        Some(Severity::Damage) if !verified.needs_salvage => {
+            text += &format!(
+                "The journal is sound. Stop the programs, run iqr backup {hub} FILE, and then: iqu /remove {hub}\n"
+            );
+            text += "That discards the messages that are not journaled.\n";
+        }
         Some(Severity::Damage) => {
-            text +=
-                &format!("To save the rest, stop its programs and run: iqr salvage {hub} NEW\n");
+            text += &format!(
+                "To save the rest, stop its programs and run: iqr salvage --swap {hub} BROKEN\n"
+            );
             if verified.has_region {
                 text += "Do that before you reboot or remove the region, which may have what the disk has lost.\n";
             }
         }
         Some(Severity::Torn) => {
-            text += "A power cut leaves that, and takes only what was not yet confirmed. If there was none, suspect the disk.\n"
+            text += "A power cut leaves that, and takes only what was not yet confirmed, or was within the hub's loss window. If there was none, suspect the disk.\n"
         }
         _ => {}
     }
@@ -156,6 +204,11 @@ pub fn salvaged(hub: &str, new: &str, salvaged: &Salvaged) -> String {
     if salvaged.left_in_region != 0 {
         let messages = counted(salvaged.left_in_region, "message");
         text += &format!("Not journaled, and so left in the region of {hub}: {messages}.\n");
+    }
+    if salvaged.missed_region {
+        text += &format!(
+            "The region of {hub} could not be used, and may have more: see the NOTE before you remove it.\n"
+        );
     }
     if !has_effects(&salvaged.findings) {
         text += "No journaled message is gone.\n";
