@@ -352,23 +352,30 @@ fn scribbled_messages_give_a_status_and_the_journaled_ones_come_back() {
 
 #[test]
 fn a_backup_copied_over_a_container_is_not_mixed_with_the_newer_region() {
-    let site = Site::new();
-    write_all(&site.attach_with("Q", &journaled()), "Q", &["restored"]);
-    let backup = copy_container(&site);
-    assert_eq!(drain_text(&site.attach(), "Q"), ["restored"]);
-    for file in files(&backup) {
-        fs::write(
-            site.file("").join(file.file_name().unwrap()),
-            fs::read(file).unwrap(),
-        )
-        .unwrap();
+    // The least that a copy can lack is the mark that a program leaves when it detaches.
+    for only_the_mark_is_newer in [false, true] {
+        let site = Site::new();
+        let hub = site.attach_with("Q", &journaled());
+        write_all(&hub, "Q", &["restored"]);
+        let backup = copy_container(&site);
+        if !only_the_mark_is_newer {
+            assert_eq!(drain_text(&hub, "Q"), ["restored"]);
+        }
+        drop(hub);
+        for file in files(&backup) {
+            fs::write(
+                site.file("").join(file.file_name().unwrap()),
+                fs::read(file).unwrap(),
+            )
+            .unwrap();
+        }
+        assert_eq!(
+            failure(Hub::attach(&site.location, HUB)),
+            ErrorKind::ContainerDamaged
+        );
+        Hub::remove_region(&site.location, HUB).unwrap();
+        assert_eq!(drain_text(&site.attach(), "Q"), ["restored"]);
     }
-    assert_eq!(
-        failure(Hub::attach(&site.location, HUB)),
-        ErrorKind::ContainerDamaged
-    );
-    Hub::remove_region(&site.location, HUB).unwrap();
-    assert_eq!(drain_text(&site.attach(), "Q"), ["restored"]);
 }
 
 #[test]

@@ -81,7 +81,14 @@ pub fn sweep_containers(location: &Location) {
         .map(FolderLock)
         .filter(|lock| lock.0.sync_all().is_ok())
     {
-        for path in found.iter().map(fs::DirEntry::path) {
+        for entry in found {
+            // A maker that tired of waiting for the lock must not publish what is being emptied.
+            let path = entry
+                .path()
+                .with_file_name(format!(".old-{:016x}", process::random().unwrap_or(0)));
+            if fs::rename(entry.path(), &path).is_err() {
+                continue;
+            }
             if let Ok(slots) = file::identify_path(&path.join(SLOTS_NAME)) {
                 sweep_regions(&location.regions, slots);
             }

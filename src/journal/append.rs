@@ -115,7 +115,10 @@ impl Journal {
         let (appender, mut mark) = (self.lock()?, Record::new().close());
         if self.has_room(mark.stored_bytes(), Need::Cleaning) {
             let end = self.end().plus(mark.stored_bytes() as usize);
-            appender.write_and_store(Some(&mut mark), &[(&state.end, end.0)])?;
+            appender.write_and_store(
+                Some(&mut mark),
+                &[(&state.last_change, self.end().0), (&state.end, end.0)],
+            )?;
         }
         Ok(())
     }

@@ -30,7 +30,7 @@ pub use segments::{create, standard_segment_bytes};
 
 use crate::region::Region;
 use crate::region::layout::JournalState;
-use crate::sys::process;
+use crate::sys::{file, process};
 use crate::{Error, ErrorKind, Result};
 
 const OPEN_SEGMENTS: usize = 4;
@@ -95,6 +95,9 @@ impl Journal {
     }
 
     fn open_segment(&self, number: u32) -> io::Result<Arc<dyn DiskFile>> {
+        if file::has_own_descriptors() {
+            return self.disk.open(&segment_name(number));
+        }
         let mut open = process::lock(&self.open_segments);
         if let Some((_, file)) = open.iter().find(|(known, _)| *known == number) {
             return Ok(file.clone());

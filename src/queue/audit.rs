@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Core;
 use super::definition::Definition;
+use super::entry::DURABLE;
+use super::reading::ReadSide;
 use super::records::{self, Space};
+use super::{Core, Queue};
 use crate::Result;
 use crate::journal::Tally;
 use crate::journal::manifest::segment_start;
@@ -54,6 +56,39 @@ impl Runs {
         runs.flat_map(|(&first, &(end, segment))| {
             (first..end).map(move |sequence| (sequence, segment))
         })
+    }
+}
+
+impl Queue<'_> {
+    fn is_deleted_but_counted(&self) -> bool {
+        self.id() == 0 && self.record.reading.chunks.get() != 0 && self.journal_bytes() != 0
+    }
+}
+
+impl ReadSide<'_> {
+    /// Takes a deleted queue's messages out of the journal's counts, unless that has been done.
+    pub(super) fn release_if_deleted(&self) -> Result<()> {
+        let (queue, mut tally) = (self.queue, Tally::default());
+        if !queue.is_deleted_but_counted() {
+            return Ok(());
+        }
+        for entry in self.ready() {
+            let entry = entry?;
+            if entry.has(DURABLE) {
+                tally.add(entry.position().segment(), -1);
+            }
+        }
+        let (bytes, written) = (
+            queue.journal_bytes(),
+            queue.record.writing.journal_bytes.get(),
+        );
+        queue
+            .core
+            .journal
+            .lock()?
+            .forget(&tally, (&self.state.removed_journal_bytes, written))?;
+        queue.core.note_released(bytes);
+        Ok(())
     }
 }
 
@@ -138,6 +173,13 @@ impl Core {
     /// A queue that has been overwritten may hide its messages from the cleaner. So a segment
     /// goes only if its tally agrees that it is dead, or else the journal itself.
     pub(super) fn prove_dead(&self, segment: u32) -> Result<()> {
+        // Whoever deleted a queue may still be counting its messages, or be dead.
+        for queue in self.queue_records() {
+            let queue = queue?;
+            if queue.is_deleted_but_counted() {
+                queue.lock_reading()?.release_if_deleted()?;
+            }
+        }
         let journal = &self.journal;
         let appender = journal.lock()?;
         let end = appender.position();

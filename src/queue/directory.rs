@@ -4,10 +4,8 @@ use super::commit::Commit;
 use super::definition::{Definition, QueueConfig, check_queue_name};
 
 use super::layout::{QUEUES_PER_PAGE, QueuePage, RECORD_MARK};
-use super::reading::ReadSide;
 use super::records::{self, RecordChange, Space};
 use super::{Core, Queue};
-use crate::journal::Tally;
 use crate::region::layout::DirectoryState;
 use crate::region::{Block, Guard, Lock, Owner, Word, damaged, require};
 use crate::sys::process;
@@ -68,7 +66,7 @@ impl Core {
             .set(state.numbers.get().max(u64::from(number) + 1));
         let queue = self.queue(number)?;
         let (reading, writing) = (queue.lock_reading()?, queue.lock_writing()?);
-        let has_storage = reading.state.chunks.get() != 0 && !state.lock.is_spoiled();
+        let has_storage = reading.state.chunks.get() != 0;
         if queue.id() != 0 || has_storage || queue.settings().mark.get() != RECORD_MARK {
             return Err(damaged("a queue's record is in use and counts as free"));
         }
@@ -77,6 +75,10 @@ impl Core {
         self.region.clear_after::<Lock, _>(writing.state);
         writing.state.staged_sequence.set(!0);
         queue.record.name.set(name.as_bytes());
+        let page = self
+            .region
+            .get::<QueuePage>(state.pages[number as usize / QUEUES_PER_PAGE].get())?;
+        page.names[number as usize % QUEUES_PER_PAGE].set(crc32fast::hash(name.as_bytes()).into());
         let start = writing.open_first_chunk()?;
         queue.record.published.tail.set(start.0);
         reading.refresh_tail();
@@ -116,30 +118,11 @@ impl<'a> Directory<'a> {
     fn free_storage(&self, queue: Queue<'_>) -> Result<()> {
         let free = || {
             let (reading, _writing) = (queue.lock_reading()?, queue.lock_writing()?);
-            if reading.state.chunks.get() != 0 && queue.journal_bytes() != 0 {
-                self.release_from_journal(&reading)?;
-            }
+            reading.release_if_deleted()?;
             reading.drop_index()?;
             queue.free_chunks(&reading.state.chunks)
         };
         self.guard.spoil_on_error(free())
-    }
-
-    /// A deleted queue's messages will never need the room kept for their removals.
-    fn release_from_journal(&self, side: &ReadSide<'_>) -> Result<()> {
-        let mut tally = Tally::default();
-        for entry in side.ready() {
-            let entry = entry?;
-            if entry.has(super::entry::DURABLE) {
-                tally.add(entry.position().segment(), -1);
-            }
-        }
-        self.core.note_released(side.queue.journal_bytes());
-        let written = side.queue.record.writing.journal_bytes.get();
-        self.core
-            .journal
-            .lock()?
-            .forget(&tally, (&side.state.removed_journal_bytes, written))
     }
 
     fn commit<'c>(
@@ -309,13 +292,22 @@ impl<'a> Directory<'a> {
 
     /// A damaged index may miss a definition, and a second one would spoil the journal.
     fn check_name_is_free(&self, name: &str) -> Result<()> {
-        self.core.queue_records().try_for_each(|queue| {
-            let queue = queue?;
-            require(
-                !queue.record.name.is(name.as_bytes()) || queue.id() == 0,
-                "the index of queues",
-            )
-        })
+        let wanted = u64::from(crc32fast::hash(name.as_bytes()));
+        for page in self.state.pages.iter().take_while(|page| page.get() != 0) {
+            let page = self.core.region.get::<QueuePage>(page.get())?;
+            for (_, record) in page
+                .names
+                .iter()
+                .zip(&page.queues)
+                .filter(|(name, _)| name.get() == wanted)
+            {
+                require(
+                    record.settings.id.get() == 0 || record.name.get() != name,
+                    "the index of queues",
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// Tells whether the queue is new.
@@ -333,6 +325,8 @@ impl<'a> Directory<'a> {
         } else if config.temporary {
             self.sweep_some(SWEPT_FOR_EACH_ADDED)?;
         }
+        // A sweep that stalled may have left storage on the record that comes next.
+        self.guard.repair_with(|| self.repair())?;
         let limit = self.core.journal.limits.queues;
         let number = self.free_number()?.ok_or_else(|| {
             Error::new(

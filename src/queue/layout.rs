@@ -25,7 +25,9 @@ shared! {
     /// Never freed, so a queue's locks stay valid for whoever still looks at a deleted one.
     pub struct QueuePage {
         pub block: Block,
-        pub queues: [QueueRecord; QUEUES_PER_PAGE],
+        /// A checksum of each record's last name, for a quick search that needs no index.
+pub names: [Word; QUEUES_PER_PAGE],
+pub queues: [QueueRecord; QUEUES_PER_PAGE],
     }
 
     pub struct QueueRecord {
@@ -124,7 +126,7 @@ pub mark: Word,
         pub index: IndexState,
     }
 
-    /// Tells a repair where to look, so that its time does not grow with the queue.
+    /// Tells a repair where to look, so that it need not read every entry.
     pub struct Turn {
         /// The sequence number of the entry whose state was changed last, or is about to be.
         pub changing: Word,

@@ -132,7 +132,8 @@ impl<'a> ReadSide<'a> {
     }
 
     fn free_what_is_spent(&self, offset: u64) -> Result<()> {
-        let body = &self.chunk(offset)?.body;
+        let chunk = self.chunk(offset)?;
+        let body = &chunk.body;
         if body.get() != 0
             && Entry::load(self.queue.region, Spot::start_of(offset))?
                 .state()
@@ -140,6 +141,9 @@ impl<'a> ReadSide<'a> {
         {
             self.queue.region.free_blocks(body)?;
         }
-        self.free_if_spent(offset)
+        if chunk.gone.get() == chunk.used.get() {
+            self.free_if_spent(offset)?;
+        }
+        Ok(())
     }
 }

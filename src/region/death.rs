@@ -23,7 +23,9 @@ thread_local! {
     static PLANNED: Cell<Death> = const { Cell::new(Death::Never) };
     static COMING: Cell<Death> = const { Cell::new(Death::Never) };
     static PASSED: RefCell<Option<Vec<Point>>> = const { RefCell::new(None) };
-    static RECORDING: Cell<bool> = const { Cell::new(false) };
+    /// How many shared structures this thread has looked at: a measure of work that needs no clock.
+pub static LOOKS: Cell<u64> = const { Cell::new(0) };
+static RECORDING: Cell<bool> = const { Cell::new(false) };
 }
 
 const SURVIVED: i32 = 3;

@@ -85,7 +85,7 @@ shared! {
         /// Of the segment that `end` is in.
         pub segment_bytes: Word,
         pub segment_salt: Word,
-        /// The start of the last record that changed anything, or sealed a segment.
+        /// The start of the last record.
         pub last_change: Word,
         /// The end of the last record that changed anything.
         pub changes_end: Word,

@@ -220,6 +220,8 @@ impl Memory {
 
     #[inline]
     pub fn anywhere<T: Shared>(&self, offset: u64) -> Result<&T> {
+        #[cfg(test)]
+        super::death::LOOKS.set(super::death::LOOKS.get() + 1);
         if !offset.is_multiple_of(align_of::<T>() as u64) {
             return Err(damaged("an offset is misaligned"));
         }

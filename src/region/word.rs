@@ -47,13 +47,6 @@ impl<const N: usize> Text<N> {
             .into_owned()
     }
 
-    pub fn is(&self, text: &[u8]) -> bool {
-        let stored = self.0.iter().flat_map(|word| word.get().to_le_bytes());
-        stored
-            .take_while(|&byte| byte != 0)
-            .eq(text.iter().copied())
-    }
-
     #[cfg_attr(test, track_caller)]
     pub fn set(&self, text: &[u8]) {
         let mut bytes = text.iter().copied();

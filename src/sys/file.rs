@@ -1,5 +1,6 @@
 //! Files held open inside someone else's program.
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io;
@@ -194,6 +195,30 @@ pub fn drop_cache(file: &File) -> io::Result<()> {
     }
 }
 
+thread_local! {
+    static HAS_OWN_DESCRIPTORS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For a thread of ours, which runs while the program closes and reuses descriptors: gives it an
+/// empty table of its own. Before Linux 5.9 it goes on sharing the program's.
+pub fn use_own_descriptors() {
+    // SAFETY: takes no pointers, and closes only this thread's copies.
+    let result = unsafe {
+        libc::syscall(
+            libc::SYS_close_range,
+            0,
+            u32::MAX,
+            libc::CLOSE_RANGE_UNSHARE,
+        )
+    };
+    HAS_OWN_DESCRIPTORS.set(result == 0);
+}
+
+/// Such a thread opens a kept file for each use, and must not drop one that the program opened.
+pub fn has_own_descriptors() -> bool {
+    HAS_OWN_DESCRIPTORS.get()
+}
+
 /// An open file whose descriptor the program may close and reuse at any time between our calls.
 pub struct KeptFile {
     path: PathBuf,
@@ -207,7 +232,11 @@ impl KeptFile {
         Ok(Self {
             path,
             identity,
-            descriptor: AtomicI32::new(file.into_raw_fd()),
+            descriptor: AtomicI32::new(if has_own_descriptors() {
+                -1
+            } else {
+                file.into_raw_fd()
+            }),
         })
     }
 
@@ -241,6 +270,9 @@ impl KeptFile {
     }
 
     pub fn with<T>(&self, action: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        if has_own_descriptors() {
+            return action(&self.reopen()?);
+        }
         let mut descriptor = self.descriptor.load(Ordering::Relaxed);
         if !self.owns(descriptor) {
             descriptor = self.reopen()?.into_raw_fd();
@@ -250,8 +282,7 @@ impl KeptFile {
         action(&ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) }))
     }
 
-    /// For what the library's own threads do, which is not between the program's calls. Fails if
-    /// the descriptor had become another file's by the end.
+    /// Fails if another thread had made the descriptor some other file's by the end.
     pub fn with_throughout(&self, action: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
         self.with(|file| {
             action(file)?;

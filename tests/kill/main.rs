@@ -18,7 +18,7 @@ use workers::Worker;
 
 /// For each seed. The soak's seeds give the five plants over 100,000 in all.
 const KILLS: usize = 250;
-const SOAK_SEEDS: u64 = 75;
+const SOAK_SEEDS: u64 = 81;
 
 /// Each worker is this program, started again with its job in the environment.
 fn work_if_asked() {

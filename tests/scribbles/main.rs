@@ -223,15 +223,27 @@ fn run(seed: u64) -> bool {
             result => reported |= result.is_err(),
         }
     }
-    let mut owed = std::mem::take(&mut program.owed);
+    let (mut owed, acknowledged) = (program.owed.clone(), program.acknowledged.clone());
     drop(program);
     Hub::remove_region(&site.location, HUB).unwrap();
     let hub = Hub::attach(&site.location, HUB)
         .unwrap_or_else(|error| panic!("{error} after {scribbles:?}"));
     hub.check().unwrap();
     for (queue, name) in QUEUES.iter().enumerate() {
-        for found in drain(&hub, name) {
-            owed.remove(&number_of(&found, queue));
+        let found: Vec<u64> = drain(&hub, name)
+            .iter()
+            .map(|found| number_of(found, queue))
+            .collect();
+        assert!(
+            found.is_sorted_by(|earlier, later| earlier < later),
+            "{found:?} after {scribbles:?}"
+        );
+        for number in found {
+            assert!(
+                !acknowledged.contains(&number),
+                "{number} came back after {scribbles:?}"
+            );
+            owed.remove(&number);
         }
     }
     assert!(owed.is_empty(), "{owed:?} were lost after {scribbles:?}");

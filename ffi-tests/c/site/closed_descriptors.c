@@ -75,7 +75,7 @@ static void find_the_rest(void) {
 
 static int swaps_in_sync;
 
-/* The library calls this instead of libc's. It stands for closing beside the library's own thread. */
+/* The library calls this instead of libc's. It stands for closing in another thread. */
 int fdatasync(int fd) {
     if (swaps_in_sync) CHECK(dup2(open("precious", O_RDWR), fd) == fd);
     swaps_in_sync = 0;
@@ -90,6 +90,25 @@ static void a_sync_of_the_wrong_file_confirms_nothing(void) {
     take_in_order(reader("SAFE"), 0, 2);
 }
 
+static _Atomic int watches_writes, about_to_be_written;
+
+/* Holds the library's own thread between its check of a descriptor and its write. */
+ssize_t pwrite64(int fd, const void *bytes, size_t count, off_t offset) {
+    while (watches_writes && syscall(SYS_gettid) != getpid()) about_to_be_written = fd, usleep(1000);
+    return syscall(SYS_pwrite64, fd, bytes, count, offset);
+}
+
+static void the_librarys_thread_spares_a_reused_descriptor(void) {
+    Link out = writer("SAFE");
+    watches_writes = 1;
+    OK(put_numbered(out, 0, 0, 8));
+    while (!about_to_be_written) usleep(1000);
+    close_everything();
+    watches_writes = 0;
+    OK(iqr_disconnect_h(&hub));
+    check_own_files();
+}
+
 int main(void) {
     int fd = creat("precious", 0600);
     CHECK(write(fd, PRECIOUS, sizeof PRECIOUS) == sizeof PRECIOUS && close(fd) == 0);
@@ -99,5 +118,6 @@ int main(void) {
         lose_regions();
         finish(start(find_the_rest));
         if (round == 0) finish(start(a_sync_of_the_wrong_file_confirms_nothing));
+        if (round == 1) finish(start(the_librarys_thread_spares_a_reused_descriptor));
     }
 }

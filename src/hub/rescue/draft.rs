@@ -38,7 +38,7 @@ pub struct Draft {
     pub disk: Arc<dyn Disk>,
 }
 
-/// A hidden folder beside the target. Whoever next finds it unlocked clears it away.
+/// A hidden folder beside the target. The next draft of that name clears an abandoned one away.
 struct Workshop {
     path: PathBuf,
     location: Location,

@@ -19,7 +19,7 @@ const CHANGES: [&str; 11] = [
     "point_with(",
 ];
 /// Calls that are spelled like those, and change nothing shared themselves.
-const LOOKALIKES: [&str; 9] = [
+const LOOKALIKES: [&str; 10] = [
     "fn ",
     "tally.add(",
     "correction.add(",
@@ -27,6 +27,7 @@ const LOOKALIKES: [&str; 9] = [
     ".add(manifest",
     ".add(name",
     "cache.block.set(",
+    "LOOKS.set(",
     "is_untidy.set(",
     "bytes.reset(",
 ];

@@ -1,4 +1,4 @@
-//! How long survivors wait: a repair must not grow with the queue, and a sleeper must wake by itself.
+//! How long survivors wait: a repair must not read every message, and a sleeper must wake by itself.
 
 use std::time::{Duration, Instant};
 
@@ -32,9 +32,9 @@ fn cycle(hub: &Hub, select: &Select<'_>) {
     reader.acknowledge(sequence).unwrap();
 }
 
-/// The most stores, and the longest time, that a survivor's next cycle takes. By priority, the
+/// The most looks at shared structures, and the longest time, that a survivor's next cycle takes. By priority, the
 /// work is at the far end of the queue.
-fn worst_cycle_after_a_death(depth: u64, select: &Select<'_>) -> (usize, Duration) {
+fn worst_cycle_after_a_death(depth: u64, select: &Select<'_>) -> (u64, Duration) {
     let site = Site::new();
     let hub = start(&site);
     let writer = hub.writer("Q").unwrap();
@@ -42,34 +42,41 @@ fn worst_cycle_after_a_death(depth: u64, select: &Select<'_>) -> (usize, Duratio
     cycle(&hub, select);
     let mut deaths = deaths_along(&death::points_passed_by(|| cycle(&hub, select)));
     deaths.retain(|death| matches!(death, Death::At(point, 0) if is_soak() || point.file().ends_with("states.rs") || point.file().ends_with("tree.rs")));
-    let mut worst = (0, Duration::ZERO);
+    let (mut worst, mut struck) = ((0, Duration::ZERO), 0);
     for death in deaths {
         let victim = || cycle(&Hub::attach(&site.location, HUB).unwrap(), select);
-        death::strike(death, std::panic::AssertUnwindSafe(victim));
+        struck += death::strike(death, std::panic::AssertUnwindSafe(victim))
+            .iter()
+            .count();
+        death::LOOKS.set(0);
         let start = Instant::now();
-        let stores = death::points_passed_by(|| cycle(&hub, select)).len();
-        worst = (worst.0.max(stores), worst.1.max(start.elapsed()));
+        cycle(&hub, select);
+        worst = (
+            worst.0.max(death::LOOKS.get()),
+            worst.1.max(start.elapsed()),
+        );
     }
+    assert!(struck > 10);
     hub.check().unwrap();
     worst
 }
 
 #[test]
-fn a_repair_does_not_grow_with_the_queue() {
+fn a_repair_looks_at_chunks_and_not_at_every_message() {
     let depths: &[u64] = if is_soak() {
         &[1000, 1_000_000, 10_000_000]
     } else {
         &[400_000]
     };
     for &depth in depths {
-        // The index's nodes have 40 items to shift.
-        for (select, most_stores) in [(Select::FIRST, 1000), (BY_PRIORITY, 4000)] {
-            let (stores, time) = worst_cycle_after_a_death(depth, &select);
+        // A chunk has about 500 of these messages.
+        for (select, most_looks) in [(Select::FIRST, 8000), (BY_PRIORITY, 8000 + depth / 25)] {
+            let (looks, time) = worst_cycle_after_a_death(depth, &select);
             println!(
-                "soak: at depth {depth}, read by {:?}, a survivor's next cycle took at most {time:.1?} and {stores} stores",
+                "soak: at depth {depth}, read by {:?}, a survivor's next cycle took at most {time:.1?} and {looks} looks",
                 select.order
             );
-            assert!(stores < most_stores);
+            assert!(looks < most_looks);
         }
     }
 }

@@ -11,6 +11,8 @@ use crate::journal::disk::Folder;
 use crate::journal::manifest::segment_name;
 use crate::journal::{Journal, NOTED_TALLIES, Tally};
 use crate::queue::Core;
+use crate::queue::commit::Commit;
+use crate::queue::records::{RecordChange, Space};
 use crate::region::death::{self, may_come};
 use crate::sys::file::KeptFile;
 
@@ -423,6 +425,23 @@ pub const SCENARIOS: &[Scenario] = &[
         hub.delete_queue("DISK").unwrap();
     })
     .thorough_in(&["append.rs", "directory.rs"]),
+    Scenario::attached("cleaning after a death in a deletion", clean).after(|hub| {
+        hub.add_queue("GONE", &limited(true, 1)).unwrap();
+        write(hub, "GONE", &Outgoing::new(b"never read"));
+        let core = hub.core();
+        let mut commit = Commit::new(core);
+        let removal = RecordChange::remove(Space::Queues, b"GONE").unwrap();
+        commit.change_record(&removal).unwrap();
+        commit.end(core.queue(4).unwrap());
+        commit.run().unwrap();
+        core.region
+            .header()
+            .directory
+            .lock
+            .acquire(&core.region)
+            .unwrap()
+            .spoil();
+    }),
     Scenario::attached("deleting a queue in use", |hub| {
         let _writer = hub.writer("MEMORY").unwrap();
         may_come();
