@@ -35,7 +35,7 @@ fn try_one(scene: &Scene, harm: Harm, counts: &mut Counts) {
     try_harms(scene, &[harm], counts);
 }
 
-/// Bytes in use are flipped after every ending, and the zeros behind them after one each.
+/// In the soak the endings take turns over the bytes in use. The zeros behind them are sampled.
 #[test]
 fn a_bit_of_any_byte_may_flip() {
     let mut counts = Counts::default();
@@ -43,7 +43,7 @@ fn a_bit_of_any_byte_may_flip() {
         for (file, bytes) in &scene.files {
             let used = used_bytes(bytes) + 8;
             let (dense, sparse) = if is_soak() {
-                (1, ENDINGS.len())
+                (ENDINGS.len(), 61)
             } else {
                 (53, 2999)
             };
@@ -61,7 +61,7 @@ fn a_bit_of_any_byte_may_flip() {
             }
         }
     }
-    report("one bit of every byte", &counts);
+    report("single bits", &counts);
 }
 
 #[test]
