@@ -442,15 +442,20 @@ fn a_forked_child_touches_nothing_even_after_the_region_is_gone() {
 
 /// A killed process lets go of the gate and of its slot at slightly different moments.
 #[test]
-fn attaching_waits_for_a_slot_that_is_about_to_end() {
-    let site = Site::new();
-    let dying = site.attach_with("Q", &journaled());
-    site.lose_region();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            drop(dying);
+fn attaching_and_removing_wait_for_a_slot_that_is_about_to_end() {
+    for removes in [false, true] {
+        let site = Site::new();
+        let dying = site.attach_with("Q", &journaled());
+        site.lose_region();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                std::thread::sleep(std::time::Duration::from_millis(50));
+                drop(dying);
+            });
+            if removes {
+                Hub::remove_region(&site.location, HUB).unwrap();
+            }
+            assert_eq!(site.attach().queues().unwrap().len(), 1);
         });
-        assert_eq!(site.attach().queues().unwrap().len(), 1);
-    });
+    }
 }

@@ -259,7 +259,8 @@ impl Container {
             .map_err(|cause| self.failed("examine the locks of", &cause))
     }
 
-    /// A process that dies lets go of the gate and of its slot at slightly different moments.
+    /// A slot can outlast its process by a moment, and its attachment by the start of a child
+    /// that another thread was spawning.
     pub fn anyone_stays_attached(&self) -> Result<bool> {
         let start = Instant::now();
         while self.anyone_attached()? {
@@ -272,7 +273,7 @@ impl Container {
     }
 
     pub fn require_unused(&self) -> Result<()> {
-        if self.anyone_attached()? {
+        if self.anyone_stays_attached()? {
             return Err(Error::new(
                 ErrorKind::HubInUse,
                 format!(

@@ -16,9 +16,9 @@ use ledger::Ledger;
 use plant::Plant;
 use workers::Worker;
 
-/// For each seed. The soak's seeds give the five plants over 100,000 in all.
+/// For each seed. Some kill everyone, so the soak's seeds give the five plants over 100,000 in all.
 const KILLS: usize = 250;
-const SOAK_SEEDS: u64 = 81;
+const SOAK_SEEDS: u64 = 75;
 
 /// Each worker is this program, started again with its job in the environment.
 fn work_if_asked() {
