@@ -94,7 +94,10 @@ static _Atomic int watches_writes, about_to_be_written;
 
 /* Holds the library's own thread between its check of a descriptor and its write. */
 ssize_t pwrite64(int fd, const void *bytes, size_t count, off_t offset) {
-    while (watches_writes && syscall(SYS_gettid) != getpid()) about_to_be_written = fd, usleep(1000);
+    while (watches_writes && syscall(SYS_gettid) != getpid()) {
+        about_to_be_written = fd;
+        usleep(1000);
+    }
     return syscall(SYS_pwrite64, fd, bytes, count, offset);
 }
 
