@@ -102,6 +102,7 @@ ssize_t pwrite64(int fd, const void *bytes, size_t count, off_t offset) {
 }
 
 static void the_librarys_thread_spares_a_reused_descriptor(void) {
+    EXPECT(QUE_ADDED, iqr_add_message_q(&hub, TEXT("SAFE"), 0, 0, MQD_M_JOURNALED, 8));
     Link out = writer("SAFE");
     watches_writes = 1;
     OK(put_numbered(out, 0, 0, 8));
@@ -121,6 +122,7 @@ int main(void) {
         lose_regions();
         finish(start(find_the_rest));
         if (round == 0) finish(start(a_sync_of_the_wrong_file_confirms_nothing));
-        if (round == 1) finish(start(the_librarys_thread_spares_a_reused_descriptor));
     }
+    CHECK(setenv("IQRHUB", "BRIEF", 1) == 0);
+    finish(start(the_librarys_thread_spares_a_reused_descriptor));
 }

@@ -18,9 +18,11 @@ fn run(name: &str, unshare: &[&str], arguments: &[PathBuf]) {
     };
     for &linking in &linkings {
         let sandbox = Sandbox::new();
-        sandbox.create_hub("WINDOW", |config| {
-            config.loss_window = Duration::from_secs(3600)
-        });
+        for (hub, milliseconds) in [("WINDOW", 3_600_000), ("BRIEF", 2)] {
+            sandbox.create_hub(hub, |config| {
+                config.loss_window = Duration::from_millis(milliseconds)
+            });
+        }
         let sources = [&format!("c/site/{name}.c"), "c/site/site.c", "c/support.c"].map(source);
         let options = [&STRICT_C[..], &["-pthread", "-rdynamic"]].concat();
         let program = sandbox.build("cc", &options, &sources, linking);
