@@ -108,7 +108,10 @@ impl Formatter<'_> {
             (b'+', _) => self.next_parameter += 1,
             (b'-', _) if self.next_parameter > 0 => self.next_parameter -= 1,
             (b'<', Some(width)) => self.field_end = Some(self.output.len() + width),
-            (b'>', _) if let Some(end) = self.field_end.take() => self.output.resize(end, b' '),
+            (b'>', _) => match self.field_end.take() {
+                Some(end) => self.output.resize(end, b' '),
+                None => return unknown(&[letter]),
+            },
             _ => return unknown(&[letter]),
         }
         Ok(())

@@ -44,7 +44,9 @@ pub fn translate(
         let text = if exists { &translation[..] } else { &[] };
         let longword = |value: u32| value.to_le_bytes();
         match item.code {
-            LNM_INDEX if let Some(index @ ..=LAST_INDEX) = item.longword() => exists = index == 0,
+            LNM_INDEX if matches!(item.longword(), Some(..=LAST_INDEX)) => {
+                exists = item.longword() == Some(0)
+            }
             LNM_STRING => is_whole &= item.fill(text),
             LNM_TABLE => is_whole &= item.fill(b"LNM$PROCESS_TABLE"),
             LNM_LENGTH => _ = item.fill(&longword(text.len() as u32)),

@@ -58,8 +58,10 @@ impl Target {
     fn facts(self) -> Outcome<Facts> {
         match self.id() {
             WILDCARD => fail!(ss::UNSUPPORTED, "processes cannot be listed"),
-            id if let Some(facts) = Facts::of(id) => Ok(facts),
-            id => fail!(ss::NONEXPR, "there is no process {id}"),
+            id => match Facts::of(id) {
+                Some(facts) => Ok(facts),
+                None => fail!(ss::NONEXPR, "there is no process {id}"),
+            },
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::definition::Definition;
 use super::entry::DURABLE;
+use super::layout::DELETED_MARK;
 use super::reading::ReadSide;
 use super::records::{self, Space};
 use super::{Core, Queue};
@@ -61,7 +62,10 @@ impl Runs {
 
 impl Queue<'_> {
     fn is_deleted_but_counted(&self) -> bool {
-        self.id() == 0 && self.record.reading.chunks.get() != 0 && self.journal_bytes() != 0
+        self.id() == 0
+            && self.settings().seal.get() == DELETED_MARK
+            && self.record.reading.chunks.get() != 0
+            && self.journal_bytes() != 0
     }
 }
 

@@ -3,6 +3,7 @@
 
 use super::apply::{Committed, Part, apply};
 use super::definition::{READER_ONLY, VOLATILE};
+use super::layout::DELETED_MARK;
 use super::parcel::{Load, Parcel};
 use super::reading::{Held, ReadSide};
 use super::records::{self, RecordChange};
@@ -92,7 +93,9 @@ impl<'a> Commit<'a> {
     /// Frees the queue's record, under the lock of those who tidy and clean it.
     pub(super) fn end(&mut self, queue: Queue<'a>) {
         self.change(queue).ends = true;
-        self.stores.push((&queue.settings().id, 0));
+        let settings = queue.settings();
+        self.stores
+            .extend([(&settings.seal, DELETED_MARK), (&settings.id, 0)]);
     }
 
     /// At most once for each key.

@@ -9,6 +9,8 @@ use crate::region::{Block, Lock, MAX_BLOCK_BYTES, Text, Word, shared};
 
 pub const QUEUES_PER_PAGE: usize = 63;
 pub const RECORD_MARK: u64 = u64::from_le_bytes(*b"IQRQUEUE");
+/// In place of the seal, so that a queue whose id was overwritten does not pass for a deleted one.
+pub const DELETED_MARK: u64 = u64::from_le_bytes(*b"DELETED!");
 pub const CHUNK_HEADER_BYTES: u64 = size_of::<Chunk>() as u64;
 pub const ENTRY_HEADER_BYTES: u64 = size_of::<EntryHeader>() as u64;
 /// How far ahead each side fetches a stream's memory, which the other side's cache has.

@@ -3,6 +3,7 @@
 
 use super::Core;
 use super::entry::{Entry, Spot};
+use super::index::MAX_SEQUENCE;
 use super::layout::CHUNK_HEADER_BYTES;
 use super::reading::ReadSide;
 use super::writing::WriteSide;
@@ -26,7 +27,7 @@ impl WriteSide<'_> {
         }
         let state = self.state;
         let (last, staged) = (state.last_sequence.get(), !state.staged_sequence.get());
-        if staged.wrapping_sub(last) > 1 {
+        if staged.wrapping_sub(last) > 1 || last > MAX_SEQUENCE {
             return Err(damaged("a queue's sequence number"));
         }
         if state.staged_tail.get() == self.tail().0 {

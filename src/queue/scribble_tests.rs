@@ -74,6 +74,10 @@ fn a_segment_is_kept_for_a_queue_that_hides_its_messages() {
         queue.record.writing.counter_segment.set(0);
         clean(hub)
     });
+    is_refused(|hub, queue| {
+        queue.settings().id.set(0);
+        clean(hub)
+    });
 }
 
 #[test]
@@ -123,5 +127,16 @@ fn one_word_does_not_delete_a_journaled_queue() {
     is_refused(|hub, queue| {
         queue.settings().deleting.set(1);
         hub.queue_info("Q").map(drop)
+    });
+}
+
+#[test]
+fn a_repair_does_not_accept_a_run_of_ones_as_a_sequence_number() {
+    is_refused(|hub, queue| {
+        let writing = &queue.record.writing;
+        writing.last_sequence.set(u64::MAX);
+        writing.staged_sequence.set(u64::MAX);
+        writing.lock.acquire(queue.region)?.spoil();
+        hub.writer("Q")?.write(&Outgoing::new(b"4")).map(drop)
     });
 }
