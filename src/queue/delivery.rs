@@ -46,6 +46,11 @@ impl<'a> Delivery<'a> {
         let delivery = Self::unchecked(queue, entry, cache, now)?;
         if entry.has(DURABLE) {
             delivery.check()?;
+        } else {
+            require(
+                entry.stored.checksum.get() == queue.id(),
+                "a message is on another's queue",
+            )?;
         }
         Ok(delivery)
     }

@@ -21,6 +21,11 @@ pub struct Directory<'a> {
     guard: Guard<'a>,
 }
 
+/// Never zero.
+fn name_checksum(name: &str) -> u64 {
+    1 << 32 | u64::from(crc32fast::hash(name.as_bytes()))
+}
+
 pub(super) fn not_found(name: &str) -> Error {
     Error::new(
         ErrorKind::QueueNotFound,
@@ -74,11 +79,14 @@ impl Core {
         self.region.clear_after::<Lock, _>(reading.state);
         self.region.clear_after::<Lock, _>(writing.state);
         writing.state.staged_sequence.set(!0);
-        queue.record.name.set(name.as_bytes());
+
         let page = self
             .region
             .get::<QueuePage>(state.pages[number as usize / QUEUES_PER_PAGE].get())?;
-        page.names[number as usize % QUEUES_PER_PAGE].set(crc32fast::hash(name.as_bytes()).into());
+        let checksum = &page.names[number as usize % QUEUES_PER_PAGE];
+        checksum.set(0);
+        queue.record.name.set(name.as_bytes());
+        checksum.set(name_checksum(name));
         let start = writing.open_first_chunk()?;
         queue.record.published.tail.set(start.0);
         reading.refresh_tail();
@@ -292,7 +300,7 @@ impl<'a> Directory<'a> {
 
     /// A damaged index may miss a definition, and a second one would spoil the journal.
     fn check_name_is_free(&self, name: &str) -> Result<()> {
-        let wanted = u64::from(crc32fast::hash(name.as_bytes()));
+        let wanted = name_checksum(name);
         for page in self.state.pages.iter().take_while(|page| page.get() != 0) {
             let page = self.core.region.get::<QueuePage>(page.get())?;
             for (_, record) in page
@@ -301,8 +309,10 @@ impl<'a> Directory<'a> {
                 .zip(&page.queues)
                 .filter(|(name, _)| name.get() == wanted)
             {
+                let (found, settings) = (record.name.get(), &record.settings);
+                let is_free = settings.id.get() == 0 && settings.mark.get() == RECORD_MARK;
                 require(
-                    record.settings.id.get() == 0 || record.name.get() != name,
+                    name_checksum(&found) == wanted && (is_free || found != name),
                     "the index of queues",
                 )?;
             }

@@ -188,6 +188,7 @@ pub mark: Word,
         pub log: Word,
         pub epoch: Word,
         /// Of a durable message: that of the header and properties above that of the body.
+        /// Of any other, its queue's id, since a misled allocator gives two queues one chunk.
         pub checksum: Word,
     }
 

@@ -37,6 +37,9 @@ impl<'a> WriteSide<'a> {
         } else {
             self.place_in(Arena::Memory, batch.tail, header, flags, properties, body)?
         };
+        if !header.durable {
+            entry.stored.checksum.set(self.queue.id());
+        }
         batch.tail = entry.next();
         batch.sequence = header.sequence;
         batch.bytes = batch.bytes.wrapping_add(body.len() as u64);

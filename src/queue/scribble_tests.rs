@@ -140,3 +140,19 @@ fn a_repair_does_not_accept_a_run_of_ones_as_a_sequence_number() {
         hub.writer("Q")?.write(&Outgoing::new(b"4")).map(drop)
     });
 }
+
+#[test]
+fn a_message_of_another_queue_is_not_delivered() {
+    is_refused(|hub, queue| {
+        hub.add_queue("OTHER", &QueueConfig::default())?;
+        hub.writer("OTHER")?.write(&Outgoing::new(b"stray"))?;
+        let other = &hub.core().queue(2)?.record.reading;
+        queue.record.reading.cursor.reset(other.cursor.spot(), 0);
+        queue
+            .record
+            .reading
+            .known_tail
+            .set(other.cursor.spot().plus(128).0);
+        hub.reader("Q")?.read(&Select::FIRST).map(drop)
+    });
+}
