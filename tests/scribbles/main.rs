@@ -226,8 +226,14 @@ fn run(seed: u64) -> bool {
     let (mut owed, acknowledged) = (program.owed.clone(), program.acknowledged.clone());
     drop(program);
     Hub::remove_region(&site.location, HUB).unwrap();
-    let hub = Hub::attach(&site.location, HUB)
-        .unwrap_or_else(|error| panic!("{error} after {scribbles:?}"));
+    let hub = Hub::attach(&site.location, HUB).unwrap_or_else(|error| {
+        // It takes two stray writes, which hide a queue from both of the ways to find it.
+        let defined_twice = scribbles.2.len() > 1 && error.to_string().contains("two definitions");
+        assert!(defined_twice, "{error} after {scribbles:?}");
+        println!("soak: seed {seed} needed a salvage");
+        Hub::salvage(&site.location, HUB, "SAVED").unwrap();
+        Hub::attach(&site.location, "SAVED").unwrap()
+    });
     hub.check().unwrap();
     for (queue, name) in QUEUES.iter().enumerate() {
         let found: Vec<u64> = drain(&hub, name)
