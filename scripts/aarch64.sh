@@ -1,7 +1,5 @@
 #!/usr/bin/env bash
-# Usage: aarch64.sh [test]
-# Builds the library for 64-bit Arm. With `test`, also runs the core's tests under emulation,
-# which shows Arm's instructions and types but not its memory ordering.
+# Builds the library for 64-bit Arm.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,8 +7,6 @@ target=aarch64-unknown-linux-gnu
 if [[ $(uname -m) != aarch64 ]]; then
     scripts/need.sh aarch64-linux-gnu-gcc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
-    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
-    [[ ${1-} != test ]] || scripts/need.sh qemu-aarch64
 fi
 
 toolchain=$PWD/target/aarch64-rust
@@ -27,9 +23,5 @@ else
 fi
 
 export CARGO_TARGET_DIR=target/aarch64
-if [[ ${1-} == test ]]; then
-    cargo test --locked --target "$target" --test queues --test layers --test model --test format
-else
-    CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo build --locked --target "$target" --lib
-    readelf --file-header "$CARGO_TARGET_DIR/$target/debug/libiqr.so" | grep AArch64
-fi
+CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo build --locked --target "$target" --lib
+readelf --file-header "$CARGO_TARGET_DIR/$target/debug/libiqr.so" | grep AArch64

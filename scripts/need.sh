@@ -37,7 +37,6 @@ for program in "${missing[@]}"; do
     case $manager:$program in
     apt:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
     dnf:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu) ;;
-    *:qemu-aarch64) packages+=(qemu-user) ;;
     *:pip3) packages+=(python3-pip) ;;
     dnf:gfortran) packages+=(gcc-gfortran) ;;
     dnf:g++) packages+=(gcc-c++) ;;

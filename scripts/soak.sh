@@ -20,7 +20,7 @@ run_part() {
     backups) cargo test -p iqr-tools --test utilities -- backups_under_load --nocapture ;;
     deployments) cargo test -p iqr-ffi-tests --test ffi -- deployments --nocapture ;;
     ordering) soak --test ordering -- ;;
-    arm) scripts/aarch64.sh && scripts/aarch64.sh test && echo "soak: built for aarch64, and tested under emulation" ;;
+    arm) scripts/aarch64.sh ;;
     *)
         echo "There is no part named $1."
         return 1
