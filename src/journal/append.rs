@@ -198,6 +198,7 @@ impl<'a> Appender<'a> {
         stores: &[(&Word, u64)],
     ) -> Result<()> {
         let (journal, position) = (self.journal, self.position());
+        let durable = journal.sound_durable()?;
         let (state, note) = (
             &journal.state().append,
             &journal.state().note[..=stores.len()],
@@ -214,7 +215,7 @@ impl<'a> Appender<'a> {
             .set(record.as_ref().map_or(0, |record| record.stored_bytes()));
         state.note_stores.set(sealed_count(note.len() as u64));
         if let Some(record) = record {
-            let bytes = record.bytes_for(state.segment_salt.get(), position, journal.durable());
+            let bytes = record.bytes_for(state.segment_salt.get(), position, durable);
             #[cfg(test)]
             crate::region::death::point_with(|| {
                 let half = &bytes[..bytes.len() / 2];

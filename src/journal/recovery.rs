@@ -182,7 +182,7 @@ impl Journal {
         state.append.last_change.set(last.0);
         state.append.segment_bytes.set(segment.bytes);
         state.append.segment_salt.set(segment.salt);
-        state.sync.durable.set(end.0);
+        self.advance_durable(end, end);
         // How much of the journal is dead is not known, so the first cleaning must look.
         state.segments.released.set(manifest.total_bytes());
         state.append.admitted.set(manifest.total_bytes());

@@ -256,7 +256,7 @@ impl Segments<'_> {
     /// Frees the segments before `number`, and records how far the journal is on disk.
     pub fn keep_from(&self, number: u32) -> Result<()> {
         let mut manifest = self.journal.manifest()?;
-        manifest.proven = self.journal.durable();
+        manifest.proven = self.journal.sound_durable()?;
         let number = number.min(manifest.proven.segment());
         manifest.segments.retain(|segment| segment.number >= number);
         self.store(&manifest)

@@ -4,8 +4,33 @@ use super::Journal;
 use super::manifest::{Manifest, segment_start};
 use super::record::{Position, whole_records};
 use crate::Result;
+use crate::region::{require, seal_of};
+
+fn half_seal(position: Position) -> u32 {
+    (seal_of([position.0]) >> 32) as u32
+}
 
 impl Journal {
+    /// How far the journal is on disk, for a caller who will confirm or store that.
+    pub(super) fn sound_durable(&self) -> Result<Position> {
+        loop {
+            let (durable, seals) = (self.durable(), self.state().sync.seals.get());
+            if [seals as u32, (seals >> 32) as u32].contains(&half_seal(durable)) {
+                return Ok(durable);
+            }
+            // Two syncs may have ended between the two loads.
+            require(self.durable() != durable, "how far the journal is on disk")?;
+        }
+    }
+
+    pub(super) fn advance_durable(&self, from: Position, to: Position) {
+        let state = &self.state().sync;
+        state
+            .seals
+            .set(u64::from(half_seal(from)) << 32 | u64::from(half_seal(to)));
+        state.durable.set(to.0);
+    }
+
     /// Returns when everything before `end` is on disk.
     pub fn sync_to(&self, end: Position) -> Result<()> {
         if self.end() < end {
@@ -17,14 +42,12 @@ impl Journal {
                 "a message lies beyond the journal's end",
             ));
         }
-        let state = &self.state().sync;
-        let Some(guard) = state
-            .lock
-            .acquire_unless(&self.region, &|| self.durable() >= end)?
-        else {
+        let lock = &self.state().sync.lock;
+        let is_done = || self.sound_durable().is_ok_and(|durable| durable >= end);
+        let Some(guard) = lock.acquire_unless(&self.region, &is_done)? else {
             return Ok(());
         };
-        let (from, mut to) = (self.durable(), self.sound_end()?);
+        let (from, mut to) = (self.sound_durable()?, self.sound_end()?);
         if from >= end {
             return Ok(());
         }
@@ -36,7 +59,7 @@ impl Journal {
             self.rewrite(&self.manifest()?, from, to)
         })?;
         guard.spoil_on_error(self.sync_segments(from, to))?;
-        state.durable.set(to.0);
+        self.advance_durable(from, to);
         self.witness(to);
         Ok(())
     }

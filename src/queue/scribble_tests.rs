@@ -156,3 +156,29 @@ fn a_message_of_another_queue_is_not_delivered() {
         hub.reader("Q")?.read(&Select::FIRST).map(drop)
     });
 }
+
+#[test]
+fn a_wrong_durable_position_reaches_neither_a_record_nor_the_manifest() {
+    let into_the_last_record = |hub: &Hub| {
+        let durable = &hub.core().journal.state().sync.durable;
+        durable.set(durable.get() - 9);
+    };
+    is_refused(|hub, _| {
+        into_the_last_record(hub);
+        hub.writer("Q")?.write(&Outgoing::new(b"4")).map(drop)
+    });
+    is_refused(|hub, _| {
+        into_the_last_record(hub);
+        hub.core().journal.lock_segments()?.keep_from(0)
+    });
+}
+
+#[test]
+fn a_wrong_durable_position_confirms_nothing() {
+    is_refused(|hub, _| {
+        let journal = &hub.core().journal;
+        journal.mark_clean()?;
+        journal.state().sync.durable.set(journal.end().0);
+        journal.sync_to(journal.end())
+    });
+}

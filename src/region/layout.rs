@@ -107,6 +107,8 @@ shared! {
         pub lock: Lock,
         /// Everything before this is on disk.
         pub durable: Word,
+        /// Seals of `durable` and of its last or next value, since the two words change apart.
+        pub seals: Word,
     }
 
     #[repr(align(128))]
