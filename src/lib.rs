@@ -13,7 +13,10 @@ mod journal;
 mod message;
 mod queue;
 mod region;
+mod runs;
 mod sys;
+#[cfg(test)]
+mod trials;
 pub mod vms;
 
 pub use compat::pams::group as dmq;

@@ -18,16 +18,16 @@ use crate::region::layout::TALLIED_SEGMENTS;
 
 /// One queue's messages. A run's first sequence number gives one past its last, and its segment.
 #[derive(Default)]
-pub(super) struct Runs(BTreeMap<u64, (u64, u32)>);
+pub(super) struct Whereabouts(BTreeMap<u64, (u64, u32)>);
 
 /// Neighbouring runs may or may not have been joined.
-impl PartialEq for Runs {
+impl PartialEq for Whereabouts {
     fn eq(&self, other: &Self) -> bool {
         self.iter().eq(other.iter())
     }
 }
 
-impl Runs {
+impl Whereabouts {
     pub fn insert(&mut self, sequence: u64, segment: u32) {
         self.remove(sequence, sequence + 1);
         match self.0.range_mut(..sequence).next_back() {
@@ -103,8 +103,8 @@ impl Core {
         &self,
         end: Position,
         mut known: HashSet<u64>,
-    ) -> Result<HashMap<u64, Runs>> {
-        let (mut live, mut definitions) = (HashMap::<u64, Runs>::new(), HashMap::new());
+    ) -> Result<HashMap<u64, Whereabouts>> {
+        let (mut live, mut definitions) = (HashMap::<u64, Whereabouts>::new(), HashMap::new());
         self.each_operation_before(end, |segment, operation| match operation {
             Operation::Put(put) => {
                 live.entry(put.queue)
@@ -135,7 +135,7 @@ impl Core {
         let values = live
             .get(&records::QUEUE_ID)
             .into_iter()
-            .flat_map(Runs::iter);
+            .flat_map(Whereabouts::iter);
         known.extend(values.filter_map(|(sequence, _)| definitions.get(&sequence)));
         live.retain(|id, runs| known.contains(id) && !runs.0.is_empty());
         Ok(live)
@@ -200,7 +200,7 @@ impl Core {
             .map(|queue| Ok(queue?.id()))
             .collect::<Result<_>>()?;
         drop(appender);
-        for (_, number) in self.audit(end, known)?.values().flat_map(Runs::iter) {
+        for (_, number) in self.audit(end, known)?.values().flat_map(Whereabouts::iter) {
             if number <= segment {
                 return Err(damaged("a queue lacks a message that the journal has"));
             }

@@ -15,13 +15,13 @@ use crate::codec::Decoder;
 use crate::journal::manifest::Manifest;
 use crate::journal::record::{Operation, Position, Put};
 use crate::message::Properties;
+use crate::runs::Runs;
 
 /// What the journal says of one queue.
 #[derive(Default)]
 struct History {
     last_sequence: u64,
-    /// Runs of removed sequence numbers: the first, and one past the last.
-    removed: BTreeMap<u64, u64>,
+    removed: Runs,
     /// Live messages that lie out of sequence, by sequence number.
     out_of_order: BTreeMap<u64, Position>,
     last_restored: u64,
@@ -33,18 +33,7 @@ impl History {
         while let Some((&sequence, _)) = self.out_of_order.range(first..end).next() {
             self.out_of_order.remove(&sequence);
         }
-        let end = self.removed.remove(&end).unwrap_or(end);
-        match self.removed.range_mut(..=first).next_back() {
-            Some((_, earlier_end)) if *earlier_end >= first => *earlier_end = end.max(*earlier_end),
-            _ => drop(self.removed.insert(first, end)),
-        }
-    }
-
-    fn is_removed(&self, sequence: u64) -> bool {
-        self.removed
-            .range(..=sequence)
-            .next_back()
-            .is_some_and(|(_, &end)| sequence < end)
+        self.removed.insert(first..end);
     }
 
     fn restore(&mut self, queue: Queue<'_>, put: &Put<'_>, log: u64) -> Result<()> {
@@ -164,7 +153,7 @@ impl Core {
                 if let Operation::Put(put) = operation
                     && !put.moved
                     && let Some((queue, history)) = queues.get_mut(&put.queue)
-                    && !history.is_removed(put.header.sequence)
+                    && !history.removed.contains(put.header.sequence)
                 {
                     history.restore_out_of_order(*queue, put.header.sequence, progress)?;
                     if history.last_restored != put.header.sequence {

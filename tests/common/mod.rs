@@ -1,6 +1,9 @@
 //! A hub in folders of its own.
 #![allow(dead_code, reason = "each test program uses a different part")]
 
+#[path = "../../src/trials.rs"]
+pub mod trials;
+
 use std::path::PathBuf;
 
 use iqr::hub::{Hub, HubConfig, Location, Outgoing, QueueConfig, Select};
@@ -108,17 +111,6 @@ pub fn body_of(seed: u64, bytes: usize) -> Vec<u8> {
     body
 }
 
-/// `IQR_TEST_SEEDS=first..end` replays or widens a seeded test.
 pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
-    std::env::var("IQR_TEST_SEEDS").map_or(default, |range| {
-        let (first, end) = range
-            .split_once("..")
-            .expect("IQR_TEST_SEEDS is first..end");
-        first.parse().unwrap()..end.parse().unwrap()
-    })
-}
-
-/// `IQR_SOAK` asks for the full figures.
-pub fn is_soak() -> bool {
-    std::env::var_os("IQR_SOAK").is_some()
+    trials::chosen_seeds().unwrap_or(default)
 }

@@ -13,9 +13,7 @@ mod scene;
 mod stored;
 mod sweeps;
 
-fn is_soak() -> bool {
-    std::env::var_os("IQR_SOAK").is_some()
-}
+use common::trials::is_soak;
 
 /// The seeds for CI, or for the soak.
 fn seeds(quick: u64, soak: u64) -> std::ops::Range<u64> {

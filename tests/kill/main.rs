@@ -141,7 +141,13 @@ fn torment_once(
 fn torment(config: &HubConfig, queues: &[(&str, QueueConfig)], jobs: &[&str]) {
     work_if_asked();
     let mut totals = [0; 3];
-    for seed in common::seeds(0..if common::is_soak() { SOAK_SEEDS } else { 1 }) {
+    for seed in common::seeds(
+        0..if common::trials::is_soak() {
+            SOAK_SEEDS
+        } else {
+            1
+        },
+    ) {
         let counts = std::panic::catch_unwind(|| torment_once(seed, config, queues, jobs));
         let counts =
             counts.unwrap_or_else(|_| panic!("replay with IQR_TEST_SEEDS={seed}..{}", seed + 1));

@@ -1,5 +1,6 @@
 //! The programs that get killed. Any surprise is a panic, which the test notices.
 
+use std::mem::MaybeUninit;
 use std::time::Duration;
 
 use iqr::hub::{Hub, Message, Order, Outgoing, Properties, QueueConfig, Reader, Select, Waiter};
@@ -54,6 +55,23 @@ fn next(reader: &mut Reader, select: &Select<'_>) -> Message {
         .wait_for(&[&reader.watch()], None, || reader.read(select))
         .unwrap()
         .unwrap()
+}
+
+/// Goes over a held message piece by piece, as `iqr_read_segment` does.
+fn check_in_segments(reader: &mut Reader, message: &Message) {
+    const SEGMENT_BYTES: usize = 1024;
+    for (index, expected) in message.body.chunks(SEGMENT_BYTES).enumerate() {
+        let mut segment = [MaybeUninit::new(0); SEGMENT_BYTES];
+        let count = reader.held_with(message.header.sequence, |delivery| {
+            delivery.copy_body(index * SEGMENT_BYTES, &mut segment)
+        });
+        // SAFETY: every byte was zero before the copy.
+        let segment = segment.map(|byte| unsafe { byte.assume_init() });
+        assert!(
+            &segment[..count.unwrap()] == expected,
+            "segment {index} is torn"
+        );
+    }
 }
 
 /// Interrupts this thread 5,000 times a second, with a handler that restarts no system call.
@@ -153,6 +171,10 @@ impl Worker<'_> {
             );
             received.from[writer].set(number + 1);
             received.seen.set(sequence);
+            if message.body.len() > 100 {
+                check_in_segments(&mut reader, &message);
+            }
+
             reader.acknowledge(sequence).unwrap();
             received.acknowledged.set(sequence);
             self.advance();

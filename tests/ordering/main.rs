@@ -36,7 +36,7 @@ fn model(name: &str, preemptions: usize, processes: &'static [Process], at_the_e
         loom::model::Builder::new(),
         std::sync::Arc::new(AtomicU64::new(0)),
     );
-    let preemptions = preemptions + usize::from(common::is_soak());
+    let preemptions = preemptions + usize::from(common::trials::is_soak());
     builder.preemption_bound = Some(preemptions);
     let count = orders.clone();
     builder.check(move || {

@@ -258,7 +258,13 @@ fn run(seed: u64) -> bool {
 
 #[test]
 fn journaled_messages_outlast_a_scribbled_region() {
-    let seeds = common::seeds(0..if common::is_soak() { 20_000 } else { 200 });
+    let seeds = common::seeds(
+        0..if common::trials::is_soak() {
+            20_000
+        } else {
+            200
+        },
+    );
     // A few runs wait for seconds, so there are more threads than processors.
     let seeds = Mutex::new(seeds);
     let work = || {

@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::report::{Fate, Finding};
-use super::runs::Runs;
 use super::source::Observer;
 use super::values::Values;
 use crate::Result;
@@ -18,6 +17,7 @@ use crate::journal::record::{
 use crate::journal::scan::{Fault, Piece};
 use crate::message::Properties;
 use crate::queue::records::QUEUE_ID;
+use crate::runs::Runs;
 
 #[derive(Default)]
 pub struct Account {

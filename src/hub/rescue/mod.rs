@@ -8,7 +8,6 @@ mod ledger;
 mod overwrite;
 mod remains;
 mod report;
-mod runs;
 mod salvage;
 mod source;
 mod values;

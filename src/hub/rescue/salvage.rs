@@ -7,7 +7,6 @@ use super::haul::Haul;
 use super::ledger::{Ledger, Trail, is_out_of_reach, makes_sense};
 use super::remains::Remains;
 use super::report::{Fate, Finding, Salvaged, Severity, Subject};
-use super::runs::Runs;
 use super::source::{Observer, Source};
 use super::verdict::{Verdict, effect};
 use super::verify::are_possible;
@@ -21,6 +20,7 @@ use crate::queue::definition::Definition;
 use crate::queue::inventory::Item;
 use crate::queue::records::QUEUE_ID;
 use crate::queue::{Core, MAX_QUEUES};
+use crate::runs::Runs;
 use crate::sys::publish;
 use crate::{Error, ErrorKind, Result};
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::ledger::{Account, Ledger};
 use super::report::{Effect, Fate, Finding, Severity, Subject};
-use super::runs::Runs;
 use crate::queue::definition::Definition;
 use crate::queue::records::{QUEUE_ID, Space};
+use crate::runs::Runs;
 
 /// A queue that is to be kept.
 pub struct Survivor {

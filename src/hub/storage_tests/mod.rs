@@ -13,20 +13,7 @@ mod run;
 mod strace;
 mod system_calls;
 
-use std::ops::Range;
-
-fn is_soak() -> bool {
-    std::env::var_os("IQR_SOAK").is_some()
-}
-
-/// `IQR_TEST_SEEDS=first..end` replays or widens a test.
-fn chosen_seeds() -> Option<Range<u64>> {
-    let range = std::env::var("IQR_TEST_SEEDS").ok()?;
-    let (first, end) = range
-        .split_once("..")
-        .expect("IQR_TEST_SEEDS is first..end");
-    Some(first.parse().unwrap()..end.parse().unwrap())
-}
+use crate::trials::{chosen_seeds, is_soak};
 
 /// Says which case a failure belongs to, wherever it was noticed.
 struct Case(String);

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use one_queue::Findings;
 
-use super::audit::Runs;
+use super::audit::Whereabouts;
 use super::definition::Definition;
 use super::{Core, records};
 use crate::Result;
@@ -90,9 +90,9 @@ impl Core {
         require(undefined.is_empty(), "a queue has no definition")
     }
 
-    fn check_journal_counts(&self, durable: &HashMap<u64, Runs>) -> Result<()> {
+    fn check_journal_counts(&self, durable: &HashMap<u64, Whereabouts>) -> Result<()> {
         let (state, mut tally) = (self.journal.state(), vec![0; TALLIED_SEGMENTS]);
-        for (_, segment) in durable.values().flat_map(Runs::iter) {
+        for (_, segment) in durable.values().flat_map(Whereabouts::iter) {
             tally[segment as usize % TALLIED_SEGMENTS] += 1;
         }
         require(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Unclaimed;
 use crate::Result;
-use crate::queue::audit::Runs;
+use crate::queue::audit::Whereabouts;
 use crate::queue::delivery::{BodyCache, Delivery};
 use crate::queue::entry::{BODY_IN_BLOCKS, DURABLE, Entry, Spot, State};
 use crate::queue::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, Cursor};
@@ -16,7 +16,7 @@ use crate::region::{MAX_BLOCK_BYTES, damaged, require};
 #[derive(Default)]
 pub struct Findings {
     pub ids: HashSet<u64>,
-    pub durable: HashMap<u64, Runs>,
+    pub durable: HashMap<u64, Whereabouts>,
     /// Each queue's name and stored definition.
     pub definitions: Vec<(Vec<u8>, Vec<u8>)>,
 }

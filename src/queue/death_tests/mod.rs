@@ -15,13 +15,10 @@ use scenarios::{SCENARIOS, Scenario};
 use trial::Outcomes;
 
 use crate::region::death::{self, Death, Point};
+use crate::trials::is_soak;
 
 /// Most of a trial is waiting to probe the dead holder of a lock.
 const THREADS: usize = 6;
-
-fn is_soak() -> bool {
-    std::env::var_os("IQR_SOAK").is_some()
-}
 
 /// How many deaths there have been at each point.
 #[derive(Default)]

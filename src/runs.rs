@@ -12,6 +12,11 @@ impl Runs {
         if start >= end {
             return;
         }
+        // Messages mostly leave in order, and a rebuild comes here for each.
+        if let Some(mut last) = self.0.last_entry().filter(|last| *last.get() == start) {
+            last.insert(end);
+            return;
+        }
         while let Some((&first, &past)) = self
             .0
             .range(..=end)
