@@ -59,6 +59,8 @@ pub struct Circumstances {
     pub in_use: bool,
     /// Where the region says that the records end.
     pub end: Option<Position>,
+    /// The region says that a record was being written there, so half of one is no fault.
+    pub is_mid_commit: bool,
 }
 
 #[derive(PartialEq, Eq)]
@@ -78,6 +80,8 @@ enum Reading {
 pub struct Scan<'d> {
     pub files: Files<'d>,
     in_use: bool,
+    /// Where a dead process was writing a record.
+    unfinished: Option<Position>,
     /// Every record before this must be whole.
     proven: Position,
     /// Where to stop in a journal that is growing.
@@ -116,6 +120,8 @@ impl<'d> Scan<'d> {
         Ok(Self {
             files,
             in_use: circumstances.in_use,
+            unfinished: circumstances.end.filter(|_| circumstances.is_mid_commit),
+
             proven,
             goal: circumstances
                 .end
@@ -269,7 +275,7 @@ impl<'d> Scan<'d> {
                 self.searched = true;
                 if contents.could_end_at(at) {
                     self.ended = true;
-                    if torn_bytes != 0 && !self.in_use {
+                    if torn_bytes != 0 && !self.in_use && self.unfinished != Some(position) {
                         self.torn = true;
                         let fault =
                             contents.fault(at..at + used_bytes(bytes), "the journal's end is torn");

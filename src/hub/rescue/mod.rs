@@ -6,6 +6,7 @@ mod draft;
 mod haul;
 mod ledger;
 mod overwrite;
+mod read_only;
 mod remains;
 mod report;
 mod salvage;

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::draft::Draft;
+use super::read_only::open_to_read;
 use super::report::{Finding, Severity};
-use super::source::{Source, flaw_of, open_to_read};
+use super::source::{Source, flaw_of};
 use crate::Result;
 use crate::hub::install::INDEX_NAME;
 use crate::journal::Journal;

@@ -1,13 +1,14 @@
 //! A hub seen from outside: nothing is written, no lock is taken, and nobody waits for us.
 
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::mem::offset_of;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::read_only::{ReadOnlyFolder, open_to_read};
 use crate::codec::Decoder;
 use crate::hub::Location;
 use crate::hub::container::{PULSE_BYTES, SLOTS_FILE_BYTES, SLOTS_NAME};
@@ -25,53 +26,6 @@ use crate::sys::file::KeptFile;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_ATTEMPTS: usize = 16;
-
-/// A container that may lack any file, or lie on a file system that has gone read-only.
-pub struct ReadOnlyFolder(PathBuf);
-
-fn refused<T>() -> io::Result<T> {
-    Err(io::Error::from_raw_os_error(libc::EROFS))
-}
-
-pub fn open_to_read(path: PathBuf) -> io::Result<KeptFile> {
-    let file = OpenOptions::new()
-        .read(true)
-        .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
-        .open(&path)?;
-    KeptFile::keep(path, file)
-}
-
-impl Disk for ReadOnlyFolder {
-    fn folder(&self) -> &Path {
-        &self.0
-    }
-
-    fn open(&self, name: &str) -> io::Result<Arc<dyn DiskFile>> {
-        Ok(Arc::new(open_to_read(self.0.join(name))?))
-    }
-
-    fn create(&self, _: &str) -> io::Result<Arc<dyn DiskFile>> {
-        refused()
-    }
-
-    fn rename(&self, _: &str, _: &str) -> io::Result<()> {
-        refused()
-    }
-
-    fn remove(&self, _: &str) -> io::Result<()> {
-        refused()
-    }
-
-    fn names(&self) -> io::Result<Vec<String>> {
-        fs::read_dir(&self.0)?
-            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-            .collect()
-    }
-
-    fn sync(&self) -> io::Result<()> {
-        refused()
-    }
-}
 
 pub struct Source {
     pub name: String,
@@ -121,6 +75,15 @@ pub fn sealed_end(region: &KeptFile) -> Option<Position> {
     })
 }
 
+fn is_mid_commit(region: &KeptFile) -> bool {
+    [
+        offset_of!(Header, journal.append.note_stores),
+        offset_of!(Header, journal.append.note_bytes),
+    ]
+    .iter()
+    .all(|&offset| steady_word(region, offset).is_some_and(|word| word != 0))
+}
+
 /// Why a region's file cannot be joined.
 pub fn flaw_of(region: &KeptFile) -> Option<&'static str> {
     if !region.size().is_ok_and(|bytes| bytes >= HEAP_START)
@@ -158,7 +121,7 @@ impl Source {
     pub fn open(location: &Location, name: &str) -> Result<Self> {
         let disk = ReadOnlyFolder(location.folder_of(name)?);
         let failed =
-            |cause: &io::Error| Error::io(format_args!("open {}", disk.0.display()), cause);
+            |cause: &io::Error| Error::io(format_args!("open {}", disk.folder().display()), cause);
         let names = match disk.names() {
             Err(cause)
                 if matches!(
@@ -179,7 +142,7 @@ impl Source {
             );
             return Err(Error::new(ErrorKind::HubNotFound, detail));
         }
-        let slots = match open_to_read(disk.0.join(SLOTS_NAME)) {
+        let slots = match open_to_read(disk.folder().join(SLOTS_NAME)) {
             Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
                 return Err(failed(&cause));
             }
@@ -187,7 +150,7 @@ impl Source {
         };
         Ok(Self {
             name: name.into(),
-            has_stranded_programs: slots.is_none() && is_mapped_though_deleted(&disk.0),
+            has_stranded_programs: slots.is_none() && is_mapped_though_deleted(disk.folder()),
             regions: location.regions.clone(),
             disk: Arc::new(disk),
             slots,
@@ -265,8 +228,10 @@ impl Source {
     }
 
     pub fn circumstances(&self) -> Circumstances {
+        let region = self.region();
         Circumstances {
-            end: self.region().as_ref().and_then(sealed_end),
+            end: region.as_ref().and_then(sealed_end),
+            is_mid_commit: region.as_ref().is_some_and(is_mid_commit),
             in_use: self.in_use(),
         }
     }

@@ -132,7 +132,7 @@ fn lies_elsewhere(note: &RegionNote) -> bool {
 }
 
 impl Hub {
-    /// Reads the whole journal and changes nothing. Programs may go on using the hub, and none
+    /// Reads the whole journal, and changes no record. Programs may go on using the hub, and none
     /// waits for this unless `check` says so. Damage is a finding, and not an error.
     pub fn verify(location: &Location, name: &str, check: RegionCheck) -> Result<Verified> {
         let source = Source::open(location, name)?;

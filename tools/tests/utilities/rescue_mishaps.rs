@@ -195,3 +195,36 @@ fn a_queue_that_is_lost_whole_is_said_to_take_its_messages() {
     fs::write(site.path(SEGMENT), bytes).unwrap();
     assert_shows(&site.run(7, "iqr verify").0, &["with its messages"]);
 }
+
+/// Kills a writer as it writes its record, and leaves some bytes where that would have been.
+fn leave_half_a_record(site: &Site) {
+    let end = |bytes: &[u8]| bytes.iter().rposition(|&byte| byte != 0).unwrap() + 1;
+    let kill = format!("strace -o calls -P $PWD/{SEGMENT} -e inject=pwrite64:signal=KILL:when=1");
+    site.run(137, &format!("{kill} qit /id=q unconfirmed"));
+    let mut bytes = fs::read(site.path(SEGMENT)).unwrap();
+    let start = end(&bytes).next_multiple_of(8) + 32;
+    bytes[start..start + 8].fill(b'x');
+    fs::write(site.path(SEGMENT), bytes).unwrap();
+}
+
+#[test]
+fn a_dead_writers_half_record_is_not_blamed_on_the_disk() {
+    let site = site_with_three_messages();
+    leave_half_a_record(&site);
+    let shown = site.ok("iqr backup plant file 2>&1; iqr salvage plant new; iqr verify");
+    assert!(!shown.to_lowercase().contains("torn"), "{shown}");
+    assert_eq!(site.bodies("Q").len(), 3);
+}
+
+#[test]
+fn the_region_is_used_although_a_writer_died_in_a_commit() {
+    let site = site_with_three_messages();
+    leave_half_a_record(&site);
+    flip(&site, SEGMENT, "second");
+    let before = fs::read(site.path(SEGMENT)).unwrap();
+    assert_shows(
+        &site.ok("iqr salvage plant new"),
+        &["Q 3 messages", "No journaled message is gone"],
+    );
+    assert!(fs::read(site.path(SEGMENT)).unwrap() == before);
+}

@@ -37,7 +37,7 @@ fn parse_and_run<T: Parser>(name: &str, words: &[OsString], run: fn(&T) -> Outco
     }
 }
 
-/// Names any damage to a hub, and changes nothing
+/// Names any damage to a hub, without mending it
 #[derive(Parser)]
 #[command(after_help = "\
 Programs may go on using the hub.
