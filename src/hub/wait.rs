@@ -9,7 +9,7 @@ use crate::Result;
 use crate::queue::{Core, Queue};
 use crate::region::bell::topic;
 use crate::region::layout::BELLS;
-use crate::sys::{futex, process, reentry};
+use crate::sys::{file, futex, process, reentry};
 
 /// A writer may die between publishing and waking, and a reader while it holds a message.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
@@ -47,6 +47,15 @@ impl Watch {
             Some(end) => Ok(queue.end() != end),
             None => queue.is_ready(self.queue_id),
         }
+    }
+
+    /// The same for a thread of the library's, beside which the program may be closing descriptors.
+    pub(crate) fn is_ready_beside_program(&self) -> Result<bool> {
+        if self.end.is_some() {
+            return self.is_ready();
+        }
+        let glance = self.queue()?.glance(self.queue_id);
+        glance.map_or_else(|| file::with_own_descriptors(|| self.is_ready()), Ok)
     }
 
     /// A watch that is ready once another message has been written, for a reader that does not

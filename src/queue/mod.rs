@@ -15,6 +15,7 @@ pub mod definition;
 pub mod delivery;
 pub mod directory;
 mod entry;
+mod glance;
 mod index;
 pub mod info;
 pub mod inventory;

@@ -48,6 +48,11 @@ impl Lock {
         self.spoiled.load(Ordering::Acquire) != 0
     }
 
+    /// Nobody is changing what the lock guards, and nobody has left it half changed.
+    pub fn is_at_rest(&self) -> bool {
+        self.holder.load(Ordering::Acquire) == 0 && !self.is_spoiled()
+    }
+
     #[inline]
     #[cfg_attr(test, track_caller)]
     pub fn acquire(&self, region: &Region) -> Result<Guard<'_>> {

@@ -8,9 +8,12 @@ use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::thread;
 
+use super::process::without_signals;
 use super::retry;
 
 /// Tells a file from its copy, even one that reuses its inode number.
@@ -200,7 +203,7 @@ thread_local! {
 }
 
 /// For a thread of ours, which runs while the program closes and reuses descriptors: gives it an
-/// empty table of its own. Before Linux 5.9 it goes on sharing the program's.
+/// empty table of its own. Without `close_range` it goes on sharing the program's.
 pub fn use_own_descriptors() {
     // SAFETY: takes no pointers, and closes only this thread's copies.
     let result = unsafe {
@@ -212,6 +215,20 @@ pub fn use_own_descriptors() {
         )
     };
     HAS_OWN_DESCRIPTORS.set(result == 0);
+}
+
+/// Runs `work` on such a thread, or here if there can be none.
+pub fn with_own_descriptors<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    thread::scope(|scope| {
+        let apart = || {
+            use_own_descriptors();
+            work()
+        };
+        match without_signals(|| thread::Builder::new().spawn_scoped(scope, apart)) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Err(_) => work(),
+        }
+    })
 }
 
 /// Such a thread opens a kept file for each use, and must not drop one that the program opened.

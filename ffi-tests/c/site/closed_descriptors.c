@@ -73,10 +73,11 @@ static void find_the_rest(void) {
     expect_empty(in);
 }
 
-static int swaps_in_sync;
+static int swaps_in_sync, dies_in_sync;
 
 /* The library calls this instead of libc's. It stands for closing in another thread. */
 int fdatasync(int fd) {
+    if (dies_in_sync) _exit(0);
     if (swaps_in_sync) CHECK(dup2(open("precious", O_RDWR), fd) == fd);
     swaps_in_sync = 0;
     return syscall(SYS_fdatasync, fd);
@@ -98,19 +99,62 @@ ssize_t pwrite64(int fd, const void *bytes, size_t count, off_t offset) {
         about_to_be_written = fd;
         usleep(1000);
     }
-    return syscall(SYS_pwrite64, fd, bytes, count, offset);
+    ssize_t written = syscall(SYS_pwrite64, fd, bytes, count, offset);
+    about_to_be_written = 0;
+    return written;
 }
 
-static void the_librarys_thread_spares_a_reused_descriptor(void) {
+static void close_under_the_librarys_write(void) {
+    while (!about_to_be_written) usleep(1000);
+    close_everything();
+    watches_writes = 0;
+    while (about_to_be_written) usleep(1000);
+    OK(iqr_disconnect_h(&hub));
+    check_own_files();
+}
+
+static void the_flusher_spares_a_reused_descriptor(void) {
     EXPECT(QUE_ADDED, iqr_add_message_q(&hub, TEXT("SAFE"), 0, 0, MQD_M_JOURNALED, 8));
     Link out = writer("SAFE");
     watches_writes = 1;
     OK(put_numbered(out, 0, 0, 8));
-    while (!about_to_be_written) usleep(1000);
-    close_everything();
-    watches_writes = 0;
-    OK(iqr_disconnect_h(&hub));
-    check_own_files();
+    close_under_the_librarys_write();
+}
+
+static void write_and_leave_the_sync(void) {
+    Link out = writer("TIMED");
+    dies_in_sync = 1;
+    put_numbered(out, 0, 0, 8);
+}
+
+/* To learn whether a message of a timed queue is there, the courier must finish its writer's sync. */
+static void the_courier_spares_a_reused_descriptor(void) {
+    int fd;
+    EXPECT(QUE_ADDED, iqr_add_message_q(&hub, TEXT("TIMED"), 0, 60, MQD_M_JOURNALED | MQD_M_TIMED, 8));
+    Link in = reader("TIMED");
+    OK(iqr_poll_fd(&hub, &in.name, &fd, in.index));
+    watches_writes = 1;
+    finish(start(write_and_leave_the_sync));
+    close_under_the_librarys_write();
+}
+
+static int count_open_descriptors(void) {
+    int count = 0;
+    for (int fd = FIRST; fd < 4 * END; fd++) count += fcntl(fd, F_GETFD) != -1;
+    return count;
+}
+
+/* If the courier closed them later, their numbers could be the program's by then. */
+static void a_hubs_files_are_closed_when_the_disconnect_returns(void) {
+    int fd, before = count_open_descriptors();
+    EACH(round, 200) {
+        attach();
+        Link in = reader("OTHER");
+        OK(iqr_poll_fd(&hub, &in.name, &fd, in.index));
+        usleep(300);
+        OK(iqr_disconnect_h(&hub));
+        CHECK(count_open_descriptors() == before);
+    }
 }
 
 int main(void) {
@@ -124,5 +168,8 @@ int main(void) {
         if (round == 0) finish(start(a_sync_of_the_wrong_file_confirms_nothing));
     }
     CHECK(setenv("IQRHUB", "BRIEF", 1) == 0);
-    finish(start(the_librarys_thread_spares_a_reused_descriptor));
+    finish(start(the_flusher_spares_a_reused_descriptor));
+    CHECK(setenv("IQRHUB", "TEST", 1) == 0);
+    finish(start(the_courier_spares_a_reused_descriptor));
+    finish(start_bare(a_hubs_files_are_closed_when_the_disconnect_returns));
 }

@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering;
 use std::sync::{MutexGuard, PoisonError};
 use std::time::Instant;
 
-use super::{EVENTS, Events, State, courier, is_ready};
+use super::{EVENTS, Events, State, courier};
+use crate::hub::Watch;
 use crate::sys::reentry;
 use crate::vms::failure::Outcome;
 
@@ -51,6 +52,17 @@ struct Pending {
 pub(super) enum Runner {
     Program,
     Courier,
+}
+
+impl Runner {
+    /// A fault counts as a message, so that the program reads and is told of it.
+    pub(super) fn finds_ready(self, watch: &Watch) -> bool {
+        let ready = match self {
+            Self::Program => watch.is_ready(),
+            Self::Courier => watch.is_ready_beside_program(),
+        };
+        ready.unwrap_or(true)
+    }
 }
 
 #[derive(Default)]
@@ -98,10 +110,10 @@ impl Queue {
 
 impl Events {
     /// Makes pending each armed AST whose queue has a message.
-    pub(super) fn collect_asts(&self, state: &mut State) {
+    pub(super) fn collect_asts(&self, state: &mut State, runner: Runner) {
         let before = state.asts.pending.len();
         for (&id, source) in &mut state.sources {
-            if let Some(ast) = source.ast.take_if(|_| is_ready(&source.watch)) {
+            if let Some(ast) = source.ast.take_if(|_| runner.finds_ready(&source.watch)) {
                 state.asts.push(ast, Origin::Source(id));
             }
         }
@@ -116,7 +128,7 @@ impl Events {
         mut state: MutexGuard<'a, State>,
         runner: Runner,
     ) -> MutexGuard<'a, State> {
-        self.collect_asts(&mut state);
+        self.collect_asts(&mut state, runner);
         if !state.asts.may_start() {
             return state;
         }

@@ -2,16 +2,16 @@
 //! too busy to.
 
 use std::ffi::CStr;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
 use super::ast::{self, Runner};
-use super::{EVENTS, Events, Source, State, earlier, is_ready};
-use crate::hub::Waiter;
+use super::{EVENTS, Events, Source, State, earlier};
+use crate::hub::{Waiter, Watch};
 use crate::sys::low_thread::LowStack;
-use crate::sys::process::{FirstUse, at_exit, spawn_without_signals};
+use crate::sys::process::{FirstUse, at_exit, lock, spawn_without_signals};
 use crate::vms::failure::{Outcome, fail};
 use crate::vms::logical;
 use crate::vms::process::LowMemory;
@@ -20,7 +20,7 @@ use crate::vms::process::LowMemory;
 const PATIENCE: Duration = Duration::from_millis(10);
 /// The same, when that thread is in a wait.
 const LONGEST_PATIENCE: Duration = Duration::from_millis(500);
-/// How long the end of the process waits for an AST.
+/// How long the end of the process waits for an AST, and a disconnect for the courier.
 const LAST_PATIENCE: Duration = Duration::from_secs(2);
 /// As much as a main thread has, since the program's own routines run on it.
 const STACK_BYTES: usize = 8 << 20;
@@ -42,6 +42,9 @@ pub(super) fn start(events: &'static Events, state: &mut State) -> Outcome<()> {
         loop {
             // There is nobody to tell of a fault; the program's next call will meet it too.
             let round = panic::catch_unwind(panic::AssertUnwindSafe(|| serve(events, &own)));
+            if lock(&events.state).courier_watching.take().is_some() {
+                events.courier_woke.notify_all();
+            }
             if !matches!(round, Ok(Ok(()))) {
                 thread::sleep(PATIENCE);
             }
@@ -83,6 +86,22 @@ pub extern "C" fn dismiss() {
     }
 }
 
+/// Returns when the courier holds no source that has been removed. If it held a hub's last, it
+/// would close the hub's descriptors at a time when the program may be reusing their numbers.
+pub(super) fn await_review(events: &Events, state: MutexGuard<'_, State>) {
+    let began = state.courier_watching;
+    let is_unaware = |state: &mut State| began.is_some() && state.courier_watching == began;
+    drop(
+        events
+            .courier_woke
+            .wait_timeout_while(state, LAST_PATIENCE, is_unaware),
+    );
+}
+
+fn is_ready(watch: &Watch) -> bool {
+    Runner::Courier.finds_ready(watch)
+}
+
 /// Does what is due, then sleeps until something more may be.
 fn serve(events: &Events, waiter: &Waiter) -> crate::Result<()> {
     let seen = events.changes();
@@ -95,7 +114,7 @@ fn serve(events: &Events, waiter: &Waiter) -> crate::Result<()> {
             signal.raise();
         }
     }
-    events.collect_asts(&mut state);
+    events.collect_asts(&mut state, Runner::Courier);
     let deadline = ast_deadline(&state).filter(|_| !events.is_exiting.load(Ordering::SeqCst));
     if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
         drop(events.run_asts(state, Runner::Courier));
@@ -103,6 +122,8 @@ fn serve(events: &Events, waiter: &Waiter) -> crate::Result<()> {
     }
     let deadline = earlier(deadline, state.timers.next_due());
     let watches = state.watches(awaits_message);
+    state.courier_watching = (!watches.is_empty()).then(|| events.changes());
+
     drop(state);
     let attempt = || Ok((events.changes() != seen || watches.iter().any(is_ready)).then_some(()));
     waiter

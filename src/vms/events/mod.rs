@@ -35,6 +35,8 @@ struct Events {
     /// Whether an AST is armed or pending or a timer runs, so that a plain wait need not lock `state`.
     has_asts: AtomicBool,
     ast_ended: Condvar,
+    courier_woke: Condvar,
+
     /// The courier starts no more ASTs.
     is_exiting: AtomicBool,
 }
@@ -48,6 +50,9 @@ struct State {
     timers: timers::Timers,
     wake_pending: bool,
     courier: Option<Arc<Waiter>>,
+    /// While the courier sleeps on queues, and so keeps their hubs open: `changes` when it began.
+    courier_watching: Option<u64>,
+
     sleepers: Vec<Weak<wait::Sleeper>>,
 }
 
@@ -60,9 +65,9 @@ struct Source {
     signal: Option<signal::Signal>,
 }
 
-/// A fault counts as a message, so that the program reads and is told of it.
+/// For a thread of the program.
 fn is_ready(watch: &Watch) -> bool {
-    watch.is_ready().unwrap_or(true)
+    ast::Runner::Program.finds_ready(watch)
 }
 
 /// Whether the state stays locked, as it does for a signal handler whose own thread has it.

@@ -109,9 +109,11 @@ impl Subscription {
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        EVENTS.get().change(|state| {
-            self.cancel_ast(state);
-            state.sources.remove(&self.id)
-        });
+        let events = EVENTS.get();
+        let mut state = events.lock();
+        self.cancel_ast(&mut state);
+        let _source = state.sources.remove(&self.id);
+        events.announce(&mut state);
+        courier::await_review(events, state);
     }
 }
