@@ -9,6 +9,7 @@ mod installation;
 mod iqu;
 mod qit;
 mod rescue;
+mod rescue_destination;
 mod rescue_live;
 mod rescue_mishaps;
 mod site;
