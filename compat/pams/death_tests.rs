@@ -64,11 +64,7 @@ fn ids_on(hub: &Hub, queue: &str) -> Vec<u64> {
 fn at_every_store(trial: fn(&Location, u64) -> bool) {
     let sweep = |first: u64| {
         let survives = |&stores: &u64| {
-            let folder = tempfile::tempdir_in("/dev/shm").unwrap();
-            let location = Location {
-                containers: folder.path().into(),
-                regions: folder.path().into(),
-            };
+            let (_folder, location) = Location::scratch();
             let died = std::panic::catch_unwind(|| trial(&location, stores));
             !died.unwrap_or_else(|_| panic!("after a death at store {stores}"))
         };

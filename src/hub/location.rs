@@ -99,6 +99,17 @@ impl Location {
         Ok(names)
     }
 
+    /// In memory, and gone when the folder is dropped.
+    #[cfg(test)]
+    pub(crate) fn scratch() -> (tempfile::TempDir, Self) {
+        let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+        let location = Self {
+            containers: folder.path().into(),
+            regions: folder.path().into(),
+        };
+        (folder, location)
+    }
+
     /// Absolute, since the program may change its working folder.
     pub(super) fn folder_of(&self, hub: &str) -> Result<PathBuf> {
         if !is_hub_name(hub) {

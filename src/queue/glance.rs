@@ -30,11 +30,7 @@ mod tests {
 
     #[test]
     fn a_glance_agrees_with_a_look_under_the_lock() {
-        let folder = tempfile::tempdir_in("/dev/shm").unwrap();
-        let location = Location {
-            containers: folder.path().into(),
-            regions: folder.path().into(),
-        };
+        let (_folder, location) = Location::scratch();
         Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
         let (hub, mut answers) = (Hub::attach(&location, "HUB").unwrap(), [0; 2]);
         for seed in 1..=40 {

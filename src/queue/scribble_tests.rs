@@ -15,11 +15,7 @@ fn journaled() -> QueueConfig {
 
 /// Of three messages the first has been acknowledged. `harm` must be reported, and cost neither of the others.
 fn is_refused(harm: impl FnOnce(&Hub, Queue<'_>) -> Result<()>) {
-    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
-    let location = Location {
-        containers: folder.path().into(),
-        regions: folder.path().into(),
-    };
+    let (_folder, location) = Location::scratch();
     Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
     let hub = Hub::attach(&location, "HUB").unwrap();
     hub.add_queue("Q", &journaled()).unwrap();

@@ -32,11 +32,7 @@ pub struct Judge {
 
 impl Judge {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir_in("/dev/shm").unwrap();
-        let location = Location {
-            containers: folder.path().into(),
-            regions: folder.path().into(),
-        };
+        let (folder, location) = Location::scratch();
         Hub::create(&location, "JUDGE", &HubConfig::default()).unwrap();
         Self {
             region: Hub::attach(&location, "JUDGE")

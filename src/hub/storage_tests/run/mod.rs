@@ -66,11 +66,7 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn start(seed: u64, plan: Plan, judge: &'a mut Judge) -> Self {
-        let folder = tempfile::tempdir_in("/dev/shm").unwrap();
-        let location = Location {
-            containers: folder.path().into(),
-            regions: folder.path().into(),
-        };
+        let (folder, location) = Location::scratch();
         let disk = SimulatedDisk::new(Platter::default(), seed);
         let smallest = HubConfig {
             max_container_bytes: 1,
