@@ -203,6 +203,13 @@ fn the_files_alone_are_enough_under_load() {
 fn a_backup_that_is_stuck_or_killed_holds_nobody_up() {
     let site = Site::in_memory();
     Mill::run(&site, |mill| {
+        // Without these, the cleaner can leave a journal that fits in a pipe.
+        for key in 0..5 {
+            let hub = site.hub();
+            let mut ballast = hub.transaction();
+            ballast.set(&[b'B', key], &[0; 16 << 10]).unwrap();
+            ballast.commit().unwrap();
+        }
         mill.advance(50);
         let confirmed = mill.confirmed();
         let [mut stuck, killed] = [(); 2].map(|()| site.start("iqr backup plant -"));
