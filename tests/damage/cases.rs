@@ -10,7 +10,7 @@ use crate::common::{HUB, body_of, drain_text, failure, journaled, write_all};
 use crate::harm::Harm;
 use crate::oracle::{NEW, effects, salvage, verify};
 use crate::scene::{Contents, ENDINGS, Ending, Files, Scene};
-use crate::stored::{records, reseal_segment};
+use crate::stored::{number, records, reseal_segment};
 
 const FIRST: &str = "log-00000001";
 
@@ -237,6 +237,31 @@ fn a_damaged_change_of_settings_leaves_the_former_ones() {
         (&journaled(), vec!["kept".into()])
     );
     assert!(told(&salvaged).contains(&(Subject::Definition("Q".into()), Fate::MayRepeat, vec![])));
+}
+
+#[test]
+fn a_torn_tail_does_not_excuse_two_queues_with_one_number() {
+    let scene = scene(Ending::PowerCut, |hub| {
+        hub.add_queue("R", &journaled()).unwrap();
+        write_all(hub, "R", &["kept", "torn"]);
+    });
+    change_first(&scene, |bytes| {
+        // Past the record's header, the put's header, its properties and the queue's id.
+        let [first, second] = [0, 1].map(|record| {
+            let put = records(bytes)[record].start + 24;
+            put + 44 + number(bytes, put + 2, 2) + 8
+        });
+        bytes.copy_within(first..first + 4, second);
+        reseal_segment(bytes);
+        let torn = offset_of(bytes, "torn");
+        bytes[torn..].fill(0);
+    });
+    let found = verify(&scene, HUB).findings;
+    let severities: Vec<_> = found.iter().map(|finding| finding.severity).collect();
+    assert_eq!(severities, [Severity::Torn, Severity::Damage]);
+    assert!(found[1].cause.contains("two definitions"));
+    assert_eq!(bodies(&salvage(&scene).1, "R"), ["kept"]);
+    assert!(Hub::attach(&scene.site.location, HUB).is_err());
 }
 
 #[test]

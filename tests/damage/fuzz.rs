@@ -14,7 +14,7 @@ use crate::{Trial, is_soak, seeds, stored};
 
 /// The inputs have at most 256 KiB.
 const MEMORY_LIMIT: usize = 4 << 20;
-const ONCE_FAILED: [u64; 3] = [1289, 3845, 4068];
+const ONCE_FAILED: [u64; 4] = [1289, 3845, 4068, 24648];
 const EDGES: [u64; 16] = [
     0,
     1,

@@ -107,6 +107,8 @@ impl Ledger {
             .iter()
             .find(|hole| self.was_cleaned && hole.fits_message && is_damage(hole.finding));
         let moves_in = moves_in.map(|hole| hole.finding);
+        // Nothing follows a torn tail, so it cannot lie between two definitions.
+        let may_hide_deletion = self.holes.iter().any(|hole| is_damage(hole.finding));
         for id in self.values.defined.keys().chain([&QUEUE_ID]) {
             self.accounts.entry(*id).or_default();
         }
@@ -215,7 +217,7 @@ impl Ledger {
                 self.findings[finding].effects.push(effect);
             }
         }
-        if clashed && self.holes.is_empty() {
+        if clashed && !may_hide_deletion {
             let cause = "two definitions have one name, number or id; the later one counts";
             self.findings
                 .push(Finding::new(Severity::Damage, self.folder.clone(), cause));
