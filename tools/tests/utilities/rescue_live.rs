@@ -204,10 +204,12 @@ fn a_backup_that_is_stuck_or_killed_holds_nobody_up() {
     let site = Site::in_memory();
     Mill::run(&site, |mill| {
         // Without these, the cleaner can leave a journal that fits in a pipe.
-        for key in 0..5 {
+        {
             let hub = site.hub();
             let mut ballast = hub.transaction();
-            ballast.set(&[b'B', key], &[0; 16 << 10]).unwrap();
+            for key in 0..5 {
+                ballast.set(&[b'B', key], &[0; 16 << 10]).unwrap();
+            }
             ballast.commit().unwrap();
         }
         mill.advance(50);
