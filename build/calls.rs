@@ -183,6 +183,12 @@ calls! {
     /// Gives a file descriptor that becomes readable when a message is there.
     "iqr_poll_fd" (hub: Hub, name: QueueName, fd: Out(Longword), qidx: Index)
         = "reading::poll_descriptor" [SUCCESS NOTCONREAD];
+    /// Opens a transaction, which the hub block's writes and acknowledgements join.
+    "iqr_begin_h" (hub: Hub) = "transactions::begin" [SUCCESS INTRANS];
+    /// Makes all of the transaction take effect at once.
+    "iqr_commit_h" (hub: Hub) = "transactions::commit" [SUCCESS NOTRANS MQDFULL];
+    /// Forgets the transaction's writes, and puts its messages back.
+    "iqr_rollback_h" (hub: Hub) = "transactions::roll_back" [SUCCESS NOTRANS];
     /// Copies a condition's text.
     "iqr_get_text" (status: Number, buffer: Destination, [Optional] length: Out(Word))
         = "texts::copy_condition" [SUCCESS USRBUFSML];

@@ -68,6 +68,8 @@ module iqr
   integer(c_int), parameter :: QUE_BADFILESPEC = 590218
   integer(c_int), parameter :: QUE_ALRATT = 590224
   integer(c_int), parameter :: QUE_MIDATTACH = 590232
+  integer(c_int), parameter :: QUE_INTRANS = 590240
+  integer(c_int), parameter :: QUE_NOTRANS = 590248
 
   type, bind(c) :: HBKDEF
     integer(c_int32_t) :: hbk_l_handle(2)
@@ -417,6 +419,30 @@ module iqr
       type(*) :: name(..)
       integer(c_int32_t), intent(inout) :: fd
       integer(c_int), intent(in) :: qidx(..)
+    end function
+
+    ! Opens a transaction, which the hub block's writes and acknowledgements join.
+    function iqr_begin_h(hub) &
+        bind(c, name='iqr_begin_h_f')
+      import
+      integer(c_int) :: iqr_begin_h
+      type(HBKDEF), intent(in) :: hub
+    end function
+
+    ! Makes all of the transaction take effect at once.
+    function iqr_commit_h(hub) &
+        bind(c, name='iqr_commit_h_f')
+      import
+      integer(c_int) :: iqr_commit_h
+      type(HBKDEF), intent(in) :: hub
+    end function
+
+    ! Forgets the transaction's writes, and puts its messages back.
+    function iqr_rollback_h(hub) &
+        bind(c, name='iqr_rollback_h_f')
+      import
+      integer(c_int) :: iqr_rollback_h
+      type(HBKDEF), intent(in) :: hub
     end function
 
     ! Copies a condition's text.

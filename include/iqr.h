@@ -127,6 +127,18 @@ int IQR_READ_INFO(const void *, const void *, void *, void *, iqr_word);
 int iqr_poll_fd(const void *hub, const void *name, void *fd, iqr_word qidx);
 int IQR_POLL_FD(const void *, const void *, void *, iqr_word);
 
+/* Opens a transaction, which the hub block's writes and acknowledgements join. */
+int iqr_begin_h(const void *hub);
+int IQR_BEGIN_H(const void *);
+
+/* Makes all of the transaction take effect at once. */
+int iqr_commit_h(const void *hub);
+int IQR_COMMIT_H(const void *);
+
+/* Forgets the transaction's writes, and puts its messages back. */
+int iqr_rollback_h(const void *hub);
+int IQR_ROLLBACK_H(const void *);
+
 /* Copies a condition's text. */
 int iqr_get_text(int status, const void *buffer, void *length);
 int IQR_GET_TEXT(int, const void *, void *);

@@ -416,6 +416,39 @@
         END FUNCTION
       END INTERFACE
 
+! IQR_BEGIN_H(hub)
+! Opens a transaction, which the hub block's writes and acknowledgements join.
+      INTERFACE IQR_BEGIN_H
+        FUNCTION IQR_BEGIN_H_F(A) BIND(C)
+          USE ISO_C_BINDING, ONLY: C_INT
+          INTEGER(C_INT) IQR_BEGIN_H_F
+!GCC$ ATTRIBUTES NO_ARG_CHECK :: A
+          TYPE(*) :: A
+        END FUNCTION
+      END INTERFACE
+
+! IQR_COMMIT_H(hub)
+! Makes all of the transaction take effect at once.
+      INTERFACE IQR_COMMIT_H
+        FUNCTION IQR_COMMIT_H_F(A) BIND(C)
+          USE ISO_C_BINDING, ONLY: C_INT
+          INTEGER(C_INT) IQR_COMMIT_H_F
+!GCC$ ATTRIBUTES NO_ARG_CHECK :: A
+          TYPE(*) :: A
+        END FUNCTION
+      END INTERFACE
+
+! IQR_ROLLBACK_H(hub)
+! Forgets the transaction's writes, and puts its messages back.
+      INTERFACE IQR_ROLLBACK_H
+        FUNCTION IQR_ROLLBACK_H_F(A) BIND(C)
+          USE ISO_C_BINDING, ONLY: C_INT
+          INTEGER(C_INT) IQR_ROLLBACK_H_F
+!GCC$ ATTRIBUTES NO_ARG_CHECK :: A
+          TYPE(*) :: A
+        END FUNCTION
+      END INTERFACE
+
 ! IQR_GET_TEXT(status, buffer, length)
 ! Copies a condition's text.
       INTERFACE IQR_GET_TEXT

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use crate::ffi::arguments::{Place, count};
 use crate::ffi::handles::{self, Named, Role};
 use crate::ffi::{Status, hubs, queues, reading, writing};
-use crate::hub::{Location, Properties, Reader};
+use crate::hub::{Location, Properties};
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
 use crate::vms::events::ast::{Ast, Routine};
@@ -185,7 +185,7 @@ pub fn read<const SECOND: bool>(mut call: Arguments) -> Status {
 pub fn acknowledge<const SECOND: bool>(call: Arguments) -> Status {
     reading::let_go(
         call.connection(readers(SECOND), Condition::NOTCONREAD)?,
-        Reader::acknowledge,
+        reading::Release::Acknowledge,
     )
 }
 
@@ -194,7 +194,7 @@ pub fn put_back(call: Arguments) -> Status {
     let as_reader = |second| {
         reading::let_go(
             call.connection(readers(second), Condition::NOTCONREAD)?,
-            Reader::put_back,
+            reading::Release::PutBack,
         )
     };
     match as_reader(PRIMARY) {

@@ -18,6 +18,9 @@ static void try_calls(int spoiled, int needed, Arguments a, int wanted) {
     TRY(PLACE, iqr_attach_h(a.place));
     TRY(HUB, iqr_disconnect_h(a.hub));
     TRY(HUB, iqr_reset_stat_h(a.hub));
+    TRY(HUB, iqr_begin_h(a.hub));
+    TRY(HUB, iqr_commit_h(a.hub));
+    TRY(HUB, iqr_rollback_h(a.hub));
     TRY(HUB | PLACE, iqr_set_dtime(a.hub, a.place));
     TRY(HUB | PLACE, iqr_time(a.hub, a.place));
     TRY(HUB | NAME, iqr_add_message_q(a.hub, a.name, 0, 0, 0, 0));

@@ -11,6 +11,7 @@ mod pams;
 pub(crate) mod queues;
 pub(crate) mod reading;
 mod texts;
+mod transactions;
 pub(crate) mod writing;
 
 // Every argument is decoded in an `unsafe` block, though a plain number needs none.

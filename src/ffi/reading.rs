@@ -1,11 +1,12 @@
 //! The calls that read. A connection holds at most one message, and reads it until it lets go.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::Status;
 use super::arguments::{Place, count};
 use super::handles::{self, End, Named, Role};
+use super::transactions::Staging;
 use crate::hub::{Delivery, Header, Reader, Select};
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
@@ -21,6 +22,7 @@ const SEGMENT_UNIT: usize = 512;
 
 pub struct Reading {
     pub reader: Reader,
+    staging: Arc<Staging>,
     subscription: Subscription,
     /// Where the held message's next segment starts.
     segment_offset: usize,
@@ -65,7 +67,7 @@ impl Reading {
     fn finish(&mut self) -> Outcome<()> {
         if let Some(sequence) = self.reader.oldest_held()
             && self.reader.auto_acknowledges()
-            && let Err(error) = self.reader.acknowledge(sequence)
+            && let Err(error) = self.staging.acknowledge(&mut self.reader, sequence)
             // An unconfirmed acknowledgement has removed the message: failing would lose it.
             && error.kind() != ErrorKind::OutcomeUnknown
         {
@@ -77,8 +79,9 @@ impl Reading {
 
     #[inline]
     fn read(&mut self, buffer: &mut Span, hub_offset: i64) -> Outcome<Option<()>> {
-        let was_held = self.reader.oldest_held().is_some();
-        let read = self.visit(Access::Read, |delivery| {
+        let holds = self.reader.oldest_held().is_some() || self.staging.is_open();
+        let access = if holds { Access::Hold } else { Access::Read };
+        let read = self.visit(access, |delivery| {
             let (needed, offered) = (HEADER_BYTES + delivery.header().body_bytes, buffer.len());
             let Some(room) = buffer.room().get_mut(..needed) else {
                 return Err(too_small(needed, offered));
@@ -88,7 +91,7 @@ impl Reading {
             header.write_copy_of_slice(&header_of(delivery, hub_offset).to_bytes());
             Ok(())
         })?;
-        if was_held {
+        if holds {
             self.finish()?;
         }
         Ok(read)
@@ -142,12 +145,13 @@ pub fn connect(block: HBKDEF, queue: Span, flag: i32, index: Place<u32>) -> Stat
 }
 
 pub fn connect_as(role: Role, block: HBKDEF, queue: &Span, flag: i32) -> Outcome<u32> {
-    handles::connect(block, queue, role, |hub, queue| {
+    handles::connect(block, queue, role, |hub, queue, staging| {
         let flag = Flag::or_none(flag)?;
         let reader = hub.reader(queue)?;
         let subscription = Subscription::new(reader.watch(), flag);
         Ok(End::Reader(Mutex::new(Reading {
             reader,
+            staging,
             subscription,
             segment_offset: 0,
             last_seen: None,
@@ -272,25 +276,35 @@ pub fn read_segment(
     )
 }
 
-#[inline]
-pub fn let_go(named: Named<'_>, how: impl FnOnce(&mut Reader, u64) -> crate::Result<()>) -> Status {
+/// What becomes of the message that was read.
+#[derive(Clone, Copy)]
+pub enum Release {
+    Acknowledge,
+    PutBack,
+}
+
+#[inline(always)]
+pub fn let_go(named: Named<'_>, how: Release) -> Status {
     with_reader(named, |reading, _| {
         let Some(sequence) = reading.reader.oldest_held() else {
             fail!(NOMESS, "no message is read and not acknowledged");
         };
         reading.segment_offset = 0;
-        how(&mut reading.reader, sequence)?;
+        match how {
+            Release::Acknowledge => reading.staging.acknowledge(&mut reading.reader, sequence)?,
+            Release::PutBack => reading.reader.put_back(sequence)?,
+        }
         Ok(Condition::SUCCESS)
     })
 }
 
 #[inline]
 pub fn acknowledge(block: HBKDEF, queue: Span, index: u32) -> Status {
-    let_go(Named::new(block, &queue, index), Reader::acknowledge)
+    let_go(Named::new(block, &queue, index), Release::Acknowledge)
 }
 
 pub fn put_back(block: HBKDEF, queue: Span, index: u32) -> Status {
-    let_go(Named::new(block, &queue, index), Reader::put_back)
+    let_go(Named::new(block, &queue, index), Release::PutBack)
 }
 
 pub fn last_seen(

@@ -1,12 +1,13 @@
 //! The calls that write.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::Status;
 use super::arguments::{Place, count};
 use super::handles::{self, End, Named, Role};
+use super::transactions::Staging;
 use crate::ErrorKind;
 use crate::hub::{Hub, Outgoing, Reservation, Writer};
 use crate::sys::process::lock;
@@ -18,6 +19,7 @@ use crate::vms::records::{HBKDEF, HDRDEF};
 
 pub struct Writing {
     pub writer: Writer,
+    staging: Arc<Staging>,
     drafts: Mutex<BTreeMap<i32, Draft>>,
 }
 
@@ -25,6 +27,13 @@ pub struct Writing {
 struct Draft {
     reservation: Reservation,
     body: Vec<u8>,
+}
+
+impl Writing {
+    #[inline(always)]
+    fn write(&self, message: &Outgoing<'_>) -> crate::Result<()> {
+        self.staging.write(&self.writer, message)
+    }
 }
 
 #[inline]
@@ -46,9 +55,10 @@ pub fn connect(block: HBKDEF, queue: Span, index: Place<u32>) -> Status {
 }
 
 pub fn open(block: HBKDEF, queue: &Span) -> Outcome<u32> {
-    handles::connect(block, queue, Role::Writer, |hub, queue| {
+    handles::connect(block, queue, Role::Writer, |hub, queue, staging| {
         Ok(End::Writer(Writing {
             writer: hub.writer(queue)?,
+            staging,
             drafts: Mutex::default(),
         }))
     })
@@ -56,7 +66,7 @@ pub fn open(block: HBKDEF, queue: &Span) -> Outcome<u32> {
 
 pub fn write_message(named: Named<'_>, message: &Outgoing<'_>) -> Status {
     with_writer(named, |writing, _| {
-        writing.writer.write(message)?;
+        writing.write(message)?;
         Ok(())
     })
 }
@@ -64,7 +74,7 @@ pub fn write_message(named: Named<'_>, message: &Outgoing<'_>) -> Status {
 #[inline]
 pub fn write(block: HBKDEF, queue: Span, body: Span, index: u32) -> Status {
     with_writer(Named::new(block, &queue, index), |writing, _| {
-        writing.writer.write(&Outgoing::new(body.bytes()))?;
+        writing.write(&Outgoing::new(body.bytes()))?;
         Ok(())
     })
 }
@@ -78,7 +88,7 @@ pub fn write_routed(block: HBKDEF, queue: Span, message: Span, index: u32) -> St
             );
         };
         let header = HDRDEF::from_bytes(*header);
-        writing.writer.write(&queue_type::outgoing(
+        writing.write(&queue_type::outgoing(
             body,
             header.properties(hub.time_offset()),
         ))?;
@@ -148,9 +158,11 @@ pub fn fill(
 pub fn thread(block: HBKDEF, queue: Span, handle: i32, index: u32) -> Status {
     with_writer(Named::new(block, &queue, index), |writing, _| {
         let mut draft = found(lock(&writing.drafts).remove(&handle), handle)?;
-        let written = writing
-            .writer
-            .write_reserved(&mut draft.reservation, &Outgoing::new(&draft.body));
+        let written = writing.staging.write_reserved(
+            &writing.writer,
+            &mut draft.reservation,
+            &Outgoing::new(&draft.body),
+        );
         // An unconfirmed message is on the queue all the same.
         if written
             .as_ref()

@@ -74,9 +74,19 @@ impl Transaction {
 
     /// Takes the room now, so that the commit will not find the queue full.
     pub fn write_reserving(&mut self, writer: &Writer, message: &Outgoing<'_>) -> Result<()> {
-        let reservation = writer.reserve(message.body.len())?;
+        self.write_reserved(writer, &mut writer.reserve(message.body.len())?, message)
+    }
+
+    /// Takes the reservation over, unless it fails.
+    pub fn write_reserved(
+        &mut self,
+        writer: &Writer,
+        reservation: &mut Reservation,
+        message: &Outgoing<'_>,
+    ) -> Result<()> {
+        reservation.check_made_by(writer)?;
         self.write(writer, message)?;
-        self.reservations.push(reservation);
+        self.reservations.push(std::mem::take(reservation));
         Ok(())
     }
 

@@ -80,6 +80,7 @@ scenarios! {
     queues: Scenario { prepare: add_what_no_call_can, ..program("queues") };
     messages: program("messages");
     pieces: program("pieces");
+    transactions: program("transactions");
     bad_arguments: program("bad_arguments");
     descriptors: Scenario { options: &["-fPIE", "-pie"], ..program("descriptors") };
     descriptors_in_low_memory: Scenario { options: &["-fno-PIE", "-no-pie"], ..program("descriptors") };

@@ -7,12 +7,13 @@ mod named;
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
 
 pub use named::Named;
 
 use super::arguments::Place;
 use super::reading::Reading;
+use super::transactions::Staging;
 use super::writing::Writing;
 use crate::hub::Hub;
 use crate::sys::process::lock;
@@ -54,6 +55,7 @@ struct Registry {
 
 struct Attachment {
     hub: Hub,
+    staging: Arc<Staging>,
     /// Where the program keeps the hub block.
     address: usize,
     links: Vec<Link>,
@@ -193,6 +195,7 @@ pub fn attach(block: &Place<HBKDEF>, hub: Hub) {
         contents,
         Attachment {
             hub,
+            staging: Arc::default(),
             address: block.address(),
             links: Vec::new(),
         },
@@ -214,11 +217,14 @@ pub fn detach(block: HBKDEF) -> Outcome<()> {
 }
 
 pub fn hub(block: HBKDEF) -> Outcome<Hub> {
+    Ok(hub_with_staging(block)?.0)
+}
+
+pub fn hub_with_staging(block: HBKDEF) -> Outcome<(Hub, Arc<Staging>)> {
     let handles = HANDLES.get();
-    Ok(handles
-        .attachment(&mut lock(&handles.registry), block)?
-        .hub
-        .clone())
+    let mut registry = lock(&handles.registry);
+    let attachment = handles.attachment(&mut registry, block)?;
+    Ok((attachment.hub.clone(), attachment.staging.clone()))
 }
 
 /// Gives the new connection's index.
@@ -226,11 +232,11 @@ pub fn connect(
     block: HBKDEF,
     queue: &Span,
     role: Role,
-    open: impl FnOnce(&Hub, &str) -> Outcome<End>,
+    open: impl FnOnce(&Hub, &str, Arc<Staging>) -> Outcome<End>,
 ) -> Outcome<u32> {
-    let (hub, spelling) = (hub(block)?, queue.bytes());
+    let ((hub, staging), spelling) = (hub_with_staging(block)?, queue.bytes());
     let queue = name::queue(spelling)?;
-    let end = open(&hub, &queue)?;
+    let end = open(&hub, &queue, staging)?;
     let handles = HANDLES.get();
     let mut registry = lock(&handles.registry);
     // Another thread may have detached the block meanwhile.

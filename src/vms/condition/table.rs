@@ -107,6 +107,9 @@ impl Condition {
         // MAQ's.
         50 W ALRATT "Queue block is already attached"
         51 W MIDATTACH "Message id is already connected"
+        // Ours.
+        52 W INTRANS "A transaction is already open"
+        53 W NOTRANS "No transaction is open"
     }
 }
 
