@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::mem::MaybeUninit;
 
 use super::confirming::Unconfirmed;
 use super::failure::Outcome;
@@ -11,7 +12,8 @@ use super::post::Post;
 use super::receipt::Receipt;
 use super::tables::Status;
 use super::tables::symbols::PAMS_DEAD_LETTER_QUEUE;
-use crate::hub::{Delivery, Place, Reader, Role, Select};
+use crate::hub::{Delivery, Order, PLAIN_PROPERTIES_BYTES, Place, Reader, Role, Select};
+use crate::vms::descriptor::Span;
 use crate::{Error, ErrorKind};
 
 /// A program that offers too small an area this often for one message takes that message for gone.
@@ -90,8 +92,31 @@ impl Inbox {
             })
     }
 
-    /// Hands the program the message that `select` finds, and gives the get's status.
+    /// By the fast lane: the first message, if it fits and nobody is to hear of it afterwards.
     #[inline(always)]
+    pub fn take_quickly(&mut self, receipt: &mut Receipt) -> Option<Status> {
+        self.reader.remove_quickly(
+            Order::Priority,
+            #[inline(always)]
+            |plain| {
+                let mut room = [MaybeUninit::uninit(); PLAIN_PROPERTIES_BYTES];
+                let (header, properties) = (plain.header(), plain.properties(&mut room)?);
+                let envelope = Envelope::of(header, &properties, self.address);
+                if envelope.needs_confirmation() || envelope.is_owed_a_report() {
+                    return None;
+                }
+                let copy =
+                    |to: &mut Span| plain.copy_body(to.room()).map(drop).ok_or(Status::FATAL);
+                let (id, body) = (properties.correlation_id, (header.body_bytes, copy));
+                receipt
+                    .fill_with(&envelope, self.address, id, body, false)
+                    .ok()
+            },
+        )
+    }
+
+    /// Hands the program the message that `select` finds, and gives the get's status.
+    #[inline(never)]
     pub fn take(
         &mut self,
         select: &Select<'_>,

@@ -225,6 +225,16 @@ impl<'a> Letter<'a> {
             .map(drop)
     }
 
+    /// False if the queue has no reader, or the letter must go the long way.
+    #[inline(always)]
+    pub fn write_quickly_to_reader(&self, queue: &Writer, keeping: Keeping) -> bool {
+        self.outgoing(
+            keeping,
+            #[inline(always)]
+            |message| queue.write_quickly(message, true).is_some(),
+        )
+    }
+
     pub fn stage(
         &self,
         transaction: &mut Transaction,

@@ -90,7 +90,7 @@ impl Route {
     }
 
     /// Whether a program has the queue attached; `NOTACTIVE` if it must and does not.
-    #[inline]
+    #[inline(never)]
     pub fn admission(&self) -> Outcome<Status> {
         let is_permanently_active = self
             .definition
@@ -103,7 +103,7 @@ impl Route {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn write(&self, letter: &Letter<'_>, keeping: Keeping) -> Outcome<()> {
         Ok(letter.write(&self.writer, keeping)?)
     }
@@ -245,6 +245,9 @@ impl Post {
         keeping: Keeping,
     ) -> Outcome<Status> {
         let route = self.route(to)?;
+        if letter.write_quickly_to_reader(&route.writer, keeping) {
+            return Ok(Status::SUCCESS);
+        }
         match route.admission() {
             Ok(admitted) => route.write(letter, keeping).map(|()| admitted),
             Err(refusal) => {

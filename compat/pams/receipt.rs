@@ -54,19 +54,33 @@ impl Receipt {
         body: Body<'_>,
         was_seen: bool,
     ) -> Outcome<Status> {
+        let copy = |room: &mut Span| Ok(body.copy_to(room.room())?);
+        self.fill_with(envelope, queue, correlation, (body.len(), copy), was_seen)
+    }
+
+    /// The same for a body of so many bytes, wherever it lies.
+    #[inline(always)]
+    pub fn fill_with(
+        &mut self,
+        envelope: &Envelope,
+        queue: Address,
+        correlation: &[u8],
+        (bytes, copy): (usize, impl FnOnce(&mut Span) -> Outcome<()>),
+        was_seen: bool,
+    ) -> Outcome<Status> {
         self.source.set(envelope.shown_source().all());
         self.class.set(envelope.class);
         self.kind.set(envelope.kind);
         self.length
-            .set(body.len().try_into().unwrap_or(PSYM_MSG_LARGE as i16));
+            .set(bytes.try_into().unwrap_or(PSYM_MSG_LARGE as i16));
         if let Some(large_size) = &self.large_size {
-            large_size.set(body.len() as i32);
+            large_size.set(bytes as i32);
         }
         let mut room = self
             .area
-            .room(body.len())
+            .room(bytes)
             .inspect_err(|&refusal| self.fail(refusal))?;
-        body.copy_to(room.room())?;
+        copy(&mut room)?;
 
         let status = if envelope.form == Form::Returned {
             Status::MSGUNDEL

@@ -125,7 +125,10 @@ impl Session {
         if !is_plain || !self.timers.is_empty() || !self.watchlist.is_empty() {
             return self.receive_selectively(get);
         }
-        self.inboxes[0].take(&BY_PRIORITY, &mut get.receipt, &mut self.post)
+        match self.inboxes[0].take_quickly(&mut get.receipt) {
+            None => self.inboxes[0].take(&BY_PRIORITY, &mut get.receipt, &mut self.post),
+            taken => Ok(taken),
+        }
     }
 
     #[inline(never)]

@@ -1,7 +1,6 @@
 //! All that a process has between its first attach and its exit.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::asynchronous::Requests;
@@ -16,6 +15,7 @@ use super::selection::Masks;
 use super::tables::Status;
 use super::timers::Timers;
 use crate::hub::Location;
+use crate::sys::local_lock::{Exclusive, LocalLock};
 use crate::sys::{process, reentry};
 use crate::vms::events;
 use crate::vms::process::PerProcess;
@@ -24,7 +24,7 @@ static SHARED: PerProcess<Shared> = PerProcess::new(|_| Shared::default());
 
 #[derive(Default)]
 struct Shared {
-    session: Mutex<Option<Session>>,
+    session: LocalLock<Option<Session>>,
     /// A signal handler called `pams_exit` at a moment when it could not be done.
     exit_is_wanted: AtomicBool,
 }
@@ -136,9 +136,9 @@ pub fn call<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
 
 /// No thread waits for a message, and no AST runs, while this is held.
 #[inline(always)]
-pub fn lock() -> MutexGuard<'static, Option<Session>> {
+pub fn lock() -> Exclusive<'static, Option<Session>> {
     let shared = SHARED.get();
-    let mut session = process::lock(&shared.session);
+    let mut session = shared.session.exclusive();
     if shared.exit_is_wanted.load(Ordering::Relaxed) {
         shared.exit_is_wanted.store(false, Ordering::Relaxed);
         close(&mut session, true);

@@ -11,7 +11,7 @@ use crate::vms::condition::{Condition, ss};
 use crate::vms::descriptor::LongDescriptor;
 use crate::vms::failure::{Failure, Outcome};
 
-#[inline]
+#[inline(always)]
 fn catch<T>(call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     // The hook belongs to the library's own copy of the Rust runtime, not to the program.
     static SILENCE: FirstUse = FirstUse::new();
@@ -29,7 +29,7 @@ fn fault(payload: &(dyn Any + Send)) -> Failure {
     )
 }
 
-#[inline]
+#[inline(always)]
 pub fn condition(call: impl FnOnce() -> Status) -> Condition {
     catch(call).unwrap_or_else(|Failure(condition)| condition)
 }
@@ -43,7 +43,7 @@ pub fn service(call: impl FnOnce() -> Status) -> Condition {
 }
 
 /// The status is widened, for programs that declare the call as returning `long`.
-#[inline]
+#[inline(always)]
 pub fn pams(call: impl FnOnce() -> Result<tables::Status, tables::Status>) -> c_long {
     let (Ok(status) | Err(status)) = catch(|| Ok(call())).unwrap_or(Err(tables::Status::FATAL));
     numbering::outward(status).into()

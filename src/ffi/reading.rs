@@ -7,7 +7,7 @@ use super::Status;
 use super::arguments::{Place, count};
 use super::handles::{self, End, Named, Role};
 use super::transactions::Staging;
-use crate::hub::{Delivery, Header, Reader, Select};
+use crate::hub::{Delivery, Hub, Order, Properties, Reader, Select};
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
 use crate::vms::events::ast::{self, Ast, Routine};
@@ -16,6 +16,7 @@ use crate::vms::events::{self, Subscription};
 use crate::vms::failure::{Outcome, fail};
 use crate::vms::queue_type::HEADER_BYTES;
 use crate::vms::records::{HBKDEF, HDRDEF};
+use crate::vms::time::LastQuadword;
 use crate::{Error, ErrorKind};
 
 const SEGMENT_UNIT: usize = 512;
@@ -26,7 +27,10 @@ pub struct Reading {
     subscription: Subscription,
     /// Where the held message's next segment starts.
     segment_offset: usize,
-    last_seen: Option<Header>,
+    /// A sequence number and the bytes of that message's body.
+    last_seen: Option<(u64, usize)>,
+    read_at: LastQuadword,
+    written_at: LastQuadword,
 }
 
 /// What to do with the first message, if none is held.
@@ -47,7 +51,8 @@ impl Reading {
         visit: impl FnOnce(&Delivery<'_>) -> crate::Result<T>,
     ) -> Outcome<Option<T>> {
         let visit = |delivery: &Delivery<'_>| {
-            self.last_seen = Some(*delivery.header());
+            let header = delivery.header();
+            self.last_seen = Some((header.sequence, header.body_bytes));
             visit(delivery)
         };
         let shown = match (self.reader.oldest_held(), access) {
@@ -77,7 +82,28 @@ impl Reading {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn read_quickly(&mut self, buffer: &mut Span, hub_offset: i64) -> Option<()> {
+        if self.reader.oldest_held().is_some() || self.staging.is_open() {
+            return None;
+        }
+        let (header_room, body_room) = buffer.room().split_at_mut_checked(HEADER_BYTES)?;
+        self.reader.read_quickly(
+            Order::Arrival,
+            #[inline(always)]
+            |plain| {
+                let header = Some(plain.header()).filter(|_| !plain.has_properties())?;
+                plain.copy_body(body_room)?;
+                let read_at = self.read_at.of(plain.now(), hub_offset);
+                let written_at = self.written_at.of(header.written, hub_offset);
+                let shown = HDRDEF::with_times(header, &Properties::default(), read_at, written_at);
+                header_room.write_copy_of_slice(&shown.to_bytes());
+                self.last_seen = Some((header.sequence, header.body_bytes));
+                Some(())
+            },
+        )
+    }
+
     fn read(&mut self, buffer: &mut Span, hub_offset: i64) -> Outcome<Option<()>> {
         let holds = self.reader.oldest_held().is_some() || self.staging.is_open();
         let access = if holds { Access::Hold } else { Access::Read };
@@ -131,6 +157,31 @@ fn with_reader<T>(
     })
 }
 
+/// Whether `work` was done. If not, the long way does it or finds what is wrong.
+#[inline(always)]
+fn quickly(named: Named<'_>, work: impl FnOnce(&mut Reading, &Hub) -> Option<()>) -> bool {
+    let done = named.if_exclusive(
+        #[inline(always)]
+        |connection| match &mut connection.end {
+            End::Reader(reading) => work(
+                reading.get_mut().unwrap_or_else(PoisonError::into_inner),
+                &connection.hub,
+            ),
+            End::Writer(_) => None,
+        },
+    );
+    done.is_some()
+}
+
+#[inline(always)]
+fn read_quickly(named: Named<'_>, buffer: &mut Span) -> bool {
+    quickly(
+        named,
+        #[inline(always)]
+        |reading, hub| reading.read_quickly(buffer, hub.time_offset()),
+    )
+}
+
 #[inline]
 fn message<T>(found: Option<T>) -> Outcome<T> {
     match found {
@@ -155,15 +206,21 @@ pub fn connect_as(role: Role, block: HBKDEF, queue: &Span, flag: i32) -> Outcome
             subscription,
             segment_offset: 0,
             last_seen: None,
+            read_at: LastQuadword::default(),
+            written_at: LastQuadword::default(),
         })))
     })
 }
 
-#[inline]
-pub fn read(block: HBKDEF, queue: Span, buffer: Span, index: u32) -> Status {
+#[inline(always)]
+pub fn read(block: HBKDEF, queue: Span, mut buffer: Span, index: u32) -> Status {
+    if read_quickly(Named::new(block, &queue, index), &mut buffer) {
+        return Ok(Condition::SUCCESS);
+    }
     read_or_notify(block, queue, buffer, index, None, 0)
 }
 
+#[inline(never)]
 pub fn read_or_notify(
     block: HBKDEF,
     queue: Span,
@@ -187,12 +244,13 @@ pub fn notify(named: Named<'_>, ast: Ast) -> Status {
     Ok(Condition::SUCCESS)
 }
 
-#[inline]
+#[inline(always)]
 pub fn read_waiting(block: HBKDEF, queue: Span, buffer: Span, index: u32) -> Status {
     read_within(block, queue, buffer, index, -1)
 }
 
 /// A negative time is no limit.
+#[inline(always)]
 pub fn read_within(
     block: HBKDEF,
     queue: Span,
@@ -200,8 +258,22 @@ pub fn read_within(
     index: u32,
     milliseconds: i32,
 ) -> Status {
-    let named = Named::new(block, &queue, index);
     ast::run_due();
+    if read_quickly(Named::new(block, &queue, index), &mut buffer) {
+        return Ok(Condition::SUCCESS);
+    }
+    read_or_wait(block, queue, buffer, index, milliseconds)
+}
+
+#[inline(never)]
+fn read_or_wait(
+    block: HBKDEF,
+    queue: Span,
+    mut buffer: Span,
+    index: u32,
+    milliseconds: i32,
+) -> Status {
+    let named = Named::new(block, &queue, index);
     let empty = with_reader(named, |reading, hub_offset| {
         Ok(reading
             .read(&mut buffer, hub_offset)?
@@ -217,7 +289,10 @@ pub fn read_within(
         };
         let attempt = || {
             with_reader(named, |reading, hub_offset| {
-                reading.read(&mut buffer, hub_offset)
+                match reading.read_quickly(&mut buffer, hub_offset) {
+                    None => reading.read(&mut buffer, hub_offset),
+                    read => Ok(read),
+                }
             })
         };
         if events::wait_for_message(
@@ -285,6 +360,24 @@ pub enum Release {
 
 #[inline(always)]
 pub fn let_go(named: Named<'_>, how: Release) -> Status {
+    let is_done = matches!(how, Release::Acknowledge)
+        && quickly(
+            named,
+            #[inline(always)]
+            |reading, _| {
+                reading.segment_offset = 0;
+                (!reading.staging.is_open()).then_some(())?;
+                reading.reader.acknowledge_quickly()
+            },
+        );
+    if is_done {
+        return Ok(Condition::SUCCESS);
+    }
+    let_go_the_long_way(named, how)
+}
+
+#[inline(never)]
+fn let_go_the_long_way(named: Named<'_>, how: Release) -> Status {
     with_reader(named, |reading, _| {
         let Some(sequence) = reading.reader.oldest_held() else {
             fail!(NOMESS, "no message is read and not acknowledged");
@@ -298,7 +391,7 @@ pub fn let_go(named: Named<'_>, how: Release) -> Status {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub fn acknowledge(block: HBKDEF, queue: Span, index: u32) -> Status {
     let_go(Named::new(block, &queue, index), Release::Acknowledge)
 }
@@ -315,11 +408,11 @@ pub fn last_seen(
     index: u32,
 ) -> Status {
     with_reader(Named::new(block, &queue, index), |reading, _| {
-        let Some(header) = reading.last_seen else {
+        let Some((seen, body_bytes)) = reading.last_seen else {
             fail!(NOMESS, "this connection has not seen a message yet");
         };
-        sequence.set(header.sequence as i64);
-        length.set(header.body_bytes as u32);
+        sequence.set(seen as i64);
+        length.set(body_bytes as u32);
         Ok(Condition::SUCCESS)
     })
 }

@@ -71,8 +71,25 @@ pub fn write_message(named: Named<'_>, message: &Outgoing<'_>) -> Status {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub fn write(block: HBKDEF, queue: Span, body: Span, index: u32) -> Status {
+    let written = Named::new(block, &queue, index).if_shared(
+        #[inline(always)]
+        |connection| match &connection.end {
+            End::Writer(writing) if !writing.staging.is_open() => writing
+                .writer
+                .write_quickly(&Outgoing::new(body.bytes()), false),
+            _ => None,
+        },
+    );
+    match written {
+        Some(_) => Ok(Condition::SUCCESS),
+        None => write_the_long_way(block, queue, body, index),
+    }
+}
+
+#[inline(never)]
+fn write_the_long_way(block: HBKDEF, queue: Span, body: Span, index: u32) -> Status {
     with_writer(Named::new(block, &queue, index), |writing, _| {
         writing.write(&Outgoing::new(body.bytes()))?;
         Ok(())

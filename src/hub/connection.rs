@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::attachment::Attachment;
 use crate::queue::Queue;
 use crate::queue::info::QueueInfo;
+use crate::queue::lane::Lane;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +19,7 @@ pub struct Connection {
     pub attachment: Arc<Attachment>,
     pub number: u32,
     pub queue_id: u64,
+    queue_offset: u64,
     /// Of its record in the region.
     pub offset: u64,
     purpose: Purpose,
@@ -51,6 +53,7 @@ impl Connection {
             attachment: attachment.clone(),
             number: queue.number,
             queue_id: queue.id(),
+            queue_offset: queue.offset(),
             offset,
             purpose,
         }))
@@ -59,6 +62,11 @@ impl Connection {
     #[inline]
     pub fn queue(&self) -> Result<Queue<'_>> {
         self.attachment.core.queue(self.number)
+    }
+
+    #[inline(always)]
+    pub fn lane(&self) -> Option<Lane<'_>> {
+        self.attachment.core.lane(self.number, self.queue_offset)
     }
 
     pub fn info(&self) -> Result<QueueInfo> {

@@ -60,6 +60,7 @@ use crate::queue::Core;
 pub use crate::queue::definition::QueueConfig;
 pub use crate::queue::delivery::Delivery;
 pub use crate::queue::info::{ConnectionInfo, QueueInfo, Role};
+pub(crate) use crate::queue::lane::{PLAIN_PROPERTIES_BYTES, Plain};
 pub use crate::queue::select::{Order, Place, Select};
 use crate::region::Arena;
 use crate::{Error, ErrorKind, Result};

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::connection::Connection;
-use super::{Delivery, Message, QueueInfo, Select, Watch};
+use super::{Delivery, Message, Order, Plain, QueueInfo, Select, Watch};
 use crate::queue::definition::AUTO_ACKNOWLEDGE;
 use crate::queue::delivery::BodyCache;
 use crate::queue::reading::Held;
@@ -92,7 +92,66 @@ impl Reader {
 
     /// Like `read_with`, giving a copy.
     pub fn read(&mut self, select: &Select<'_>) -> Result<Option<Message>> {
+        if select.is_first()
+            && let Some(message) = self.read_quickly(select.order, |plain| plain.to_message())
+        {
+            return Ok(Some(message));
+        }
         self.read_with(select, |delivery| delivery.to_message())
+    }
+
+    /// Reads the first message by the fast lane, unless `visit` declines it. After `None` nothing has
+    /// happened, and the caller takes the long way.
+    #[inline(always)]
+    pub(crate) fn read_quickly<T>(
+        &mut self,
+        order: Order,
+        visit: impl FnOnce(&Plain<'_>) -> Option<T>,
+    ) -> Option<T> {
+        let lane = self.connection.lane()?;
+        let holder = (!lane.auto_acknowledges()).then_some(self.connection.offset);
+        let (value, held) = lane.receive(order, holder, visit)?;
+        if let Some(held) = held {
+            self.remember(held);
+        }
+        Some(value)
+    }
+
+    /// The same, but the message is removed.
+    #[inline(always)]
+    pub(crate) fn remove_quickly<T>(
+        &self,
+        order: Order,
+        visit: impl FnOnce(&Plain<'_>) -> Option<T>,
+    ) -> Option<T> {
+        Some(self.connection.lane()?.receive(order, None, visit)?.0)
+    }
+
+    /// Acknowledges the oldest held message by the fast lane.
+    #[inline(always)]
+    pub(crate) fn acknowledge_quickly(&mut self) -> Option<()> {
+        self.connection.lane()?.acknowledge(self.held.front()?)?;
+        self.held.pop_front().map(drop)
+    }
+
+    #[inline(always)]
+    fn remember(&mut self, held: Held) {
+        if self.held.is_empty() {
+            self.held.push_back(held);
+        } else {
+            self.remember_in_order(held);
+        }
+    }
+
+    #[inline(never)]
+    fn remember_in_order(&mut self, held: Held) {
+        let is_earlier = |other: &Held| other.sequence < held.sequence;
+        match self.held.back().is_none_or(is_earlier) {
+            true => self.held.push_back(held),
+            false => self
+                .held
+                .insert(self.held.partition_point(is_earlier), held),
+        }
     }
 
     #[inline(always)]
@@ -112,19 +171,7 @@ impl Reader {
         };
         match taken {
             Taken::Left => {}
-            Taken::Held(held)
-                if self
-                    .held
-                    .back()
-                    .is_none_or(|last| last.sequence < held.sequence) =>
-            {
-                self.held.push_back(held)
-            }
-            Taken::Held(held) => self.held.insert(
-                self.held
-                    .partition_point(|other| other.sequence < held.sequence),
-                held,
-            ),
+            Taken::Held(held) => self.remember(held),
             // The message is off the queue, so an error now would lose it. A failed sync only
             // means that it may come again after a power cut.
             Taken::Removed(logged) => drop(self.connection.attachment.confirm(logged)),
@@ -164,8 +211,10 @@ impl Reader {
     }
 
     /// Removes a held message. For a durable one, that is on disk on return.
-    #[inline]
     pub fn acknowledge(&mut self, sequence: u64) -> Result<()> {
+        if self.oldest_held() == Some(sequence) && self.acknowledge_quickly().is_some() {
+            return Ok(());
+        }
         let (index, queue) = (self.index_of(sequence)?, self.connection.queue()?);
         let mut logged = queue.acknowledge(&self.held[index]);
         if logged.is_err() {

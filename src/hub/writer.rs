@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::connection::{Connection, Purpose};
 use super::{Outgoing, QueueInfo};
+use crate::codec::ShortBytes;
 use crate::queue::Queue;
 use crate::queue::commit::Commit;
 use crate::queue::definition::{JOURNALED, REPLICATING, TEMPORARY};
@@ -115,8 +116,10 @@ impl Writer {
 
     /// A durable message is on disk on return. Gives its sequence number, or `None` if this queue
     /// did not keep it itself (it replicates, or is reader-only and has no reader).
-    #[inline]
     pub fn write(&self, message: &Outgoing<'_>) -> Result<Option<u64>> {
+        if let Some(sequence) = self.write_quickly(message, false) {
+            return Ok(Some(sequence));
+        }
         let (queue, parcel) = (self.connection.queue()?, Parcel::new(message)?);
         if !queue.has(REPLICATING)
             && let Some(sequence) = self
@@ -127,6 +130,22 @@ impl Writer {
             return Ok(Some(sequence));
         }
         self.commit(parcel, &mut Reservation::default())
+    }
+
+    /// By the fast lane. After `None` nothing has happened, and the caller takes the long way.
+    #[inline(always)]
+    pub(crate) fn write_quickly(&self, message: &Outgoing<'_>, needs_reader: bool) -> Option<u64> {
+        let mut stored;
+        let properties: &[u8] = if message.properties.is_empty() {
+            &[]
+        } else {
+            stored = ShortBytes::new();
+            message.properties.encode(&mut stored).ok()?;
+            &stored
+        };
+        self.connection
+            .lane()?
+            .write(message, properties, needs_reader)
     }
 
     /// Sets aside room for one message. A volatile queue sets none aside, since it makes its own.

@@ -48,7 +48,7 @@ impl<'a> Delivery<'a> {
             delivery.check()?;
         } else {
             require(
-                entry.stored.checksum.get() == queue.id(),
+                entry.is_in_memory_on(queue.id()),
                 "a message is on another's queue",
             )?;
         }

@@ -1,11 +1,11 @@
 //! One message's entry in a chunk.
 
-use super::layout::{CHUNK_HEADER_BYTES, ENTRY_HEADER_BYTES, EntryHeader};
+use super::layout::{CHUNK_HEADER_BYTES, ENTRY_HEADER_BYTES, EntryHeader, PREFETCH_BYTES};
 use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::record::{Position, put_record_bytes};
 use crate::message::{Header, MAX_BODY_BYTES, Timestamp};
-use crate::region::{MAX_BLOCK_BYTES, Region, damaged, require, seal_of};
+use crate::region::{MAX_BLOCK_BYTES, Region, Window, require, seal_of};
 
 pub const DURABLE: u8 = 1;
 pub const PINNED: u8 = 2;
@@ -111,7 +111,23 @@ pub struct Entry<'a> {
 
 #[inline]
 pub fn stride_for(payload_bytes: usize) -> u64 {
-    (ENTRY_HEADER_BYTES + payload_bytes as u64).next_multiple_of(ENTRY_HEADER_BYTES)
+    (2 * ENTRY_HEADER_BYTES - 1 + payload_bytes as u64) & !(ENTRY_HEADER_BYTES - 1)
+}
+
+/// For a stream of entries of `stride` bytes, of which `next` is the next to be used.
+#[inline(always)]
+pub fn prefetch_beyond(window: Window<'_>, next: Spot, stride: u64) {
+    const PAIR_OF_LINES: u64 = 128;
+    let ahead = next.offset()
+        + if stride <= PREFETCH_BYTES {
+            PREFETCH_BYTES
+        } else {
+            0
+        };
+    window.prefetch(ahead);
+    if stride > PAIR_OF_LINES {
+        window.prefetch(ahead + PAIR_OF_LINES);
+    }
 }
 
 impl<'a> Entry<'a> {
@@ -125,23 +141,9 @@ impl<'a> Entry<'a> {
         properties: &[u8],
         inline_body: &[u8],
     ) -> Result<Self> {
-        let stored = region.get::<EntryHeader>(spot.offset())?;
         let stride = stride_for(properties.len() + inline_body.len());
-        let shape = stride
-            | (properties.len() as u64) << 32
-            | u64::from(header.priority) << 48
-            | u64::from(flags) << 56;
-        let entry = Self {
-            spot,
-            stored,
-            shape,
-        };
-        stored.shape.set(shape);
-        stored.sequence.set(header.sequence);
-        stored.written.set(header.written.0);
-        stored.state.set(0);
-        stored.body_bytes.set(header.body_bytes as u64);
-        stored.epoch.set(header.epoch);
+        let stored = region.get(spot.offset())?;
+        let entry = Self::begin(stored, spot, header, flags, properties.len(), stride);
         if !properties.is_empty() {
             region.write(spot.offset() + ENTRY_HEADER_BYTES, properties)?;
         }
@@ -149,25 +151,59 @@ impl<'a> Entry<'a> {
         Ok(entry)
     }
 
+    /// Writes the header alone.
+    #[inline(always)]
+    pub fn begin(
+        stored: &'a EntryHeader,
+        spot: Spot,
+        header: &Header,
+        flags: u8,
+        properties_bytes: usize,
+        stride: u64,
+    ) -> Self {
+        let shape = stride
+            | (properties_bytes as u64) << 32
+            | u64::from(header.priority) << 48
+            | u64::from(flags) << 56;
+        stored.shape.set(shape);
+        stored.sequence.set(header.sequence);
+        stored.written.set(header.written.0);
+        stored.state.set(0);
+        stored.body_bytes.set(header.body_bytes as u64);
+        stored.epoch.set(header.epoch);
+        Self {
+            spot,
+            stored,
+            shape,
+        }
+    }
+
     #[inline(always)]
     pub fn load(region: &'a Region, spot: Spot) -> Result<Self> {
-        let stored = region.get::<EntryHeader>(spot.offset())?;
-        let entry = Self {
+        let entry = Self::at(region.get(spot.offset())?, spot);
+        require(entry.has_sound_length(), "a message's length")?;
+        Ok(entry)
+    }
+
+    /// The caller asks `has_sound_length`.
+    #[inline(always)]
+    pub fn at(stored: &'a EntryHeader, spot: Spot) -> Self {
+        Self {
             spot,
             stored,
             shape: stored.shape.get(),
-        };
-        let inline_bytes = if entry.has(BODY_IN_BLOCKS | BODY_IN_JOURNAL) {
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_sound_length(&self) -> bool {
+        let inline_bytes = if self.has(BODY_IN_BLOCKS | BODY_IN_JOURNAL) {
             0
         } else {
-            entry.body_bytes()
+            self.body_bytes()
         };
-        if entry.stride() != stride_for(entry.properties_bytes() + inline_bytes)
-            || spot.within() + entry.stride() > MAX_BLOCK_BYTES
-        {
-            return Err(damaged("a message's length"));
-        }
-        Ok(entry)
+        self.stride() == stride_for(self.properties_bytes() + inline_bytes)
+            && self.spot.within() + self.stride() <= MAX_BLOCK_BYTES
     }
 
     #[inline]
@@ -275,6 +311,17 @@ impl<'a> Entry<'a> {
         self.stored
             .checksum
             .set(header | u64::from(crc32fast::hash(body)));
+    }
+
+    /// In place of the checksums, for a message that is not durable.
+    #[inline(always)]
+    pub fn mark_as_in_memory_on(&self, queue_id: u64) {
+        self.stored.checksum.set(queue_id);
+    }
+
+    #[inline(always)]
+    pub fn is_in_memory_on(&self, queue_id: u64) -> bool {
+        self.stored.checksum.get() == queue_id
     }
 
     pub fn body_checksum(&self) -> u32 {

@@ -19,6 +19,7 @@ mod glance;
 mod index;
 pub mod info;
 pub mod inventory;
+pub mod lane;
 mod layout;
 pub mod parcel;
 mod placing;
@@ -46,6 +47,14 @@ use crate::region::{Region, Word, damaged};
 
 pub const MAX_QUEUES: u32 = 65_535;
 
+const PROBES_PER_TICK: u64 = 16;
+
+#[inline(always)]
+fn is_overdue(asked: &Word, now: u64) -> bool {
+    const LONGEST_NANOSECONDS: u64 = 50_000_000;
+    now.abs_diff(asked.get()) >= LONGEST_NANOSECONDS
+}
+
 /// One attachment's view of a hub.
 pub struct Core {
     pub region: Arc<Region>,
@@ -66,24 +75,34 @@ impl Core {
     /// Asking whether a process lives is a system call. A program that is not busy always
     /// asks, and sees a death at once. A busy one asks a few times in each clock tick, and puts each
     /// question at least every 50 ms: `asked` has the last time.
+    #[inline(always)]
+    fn is_probe_due(&self, asked: &Word, now: u64) -> bool {
+        is_overdue(asked, now) || self.probes_in_tick(now) < PROBES_PER_TICK
+    }
+
+    #[inline(always)]
+    fn probes_in_tick(&self, now: u64) -> u64 {
+        let probes = self.probes.load(Ordering::Relaxed);
+        if probes >> 8 == now >> 8 {
+            probes & 0xFF
+        } else {
+            0
+        }
+    }
+
+    /// If a probe is due, counts it as made.
     #[inline]
     fn may_probe(&self, asked: &Word, now: u64) -> bool {
-        const PER_TICK: u64 = 16;
-        const LONGEST_NANOSECONDS: u64 = 50_000_000;
-        if now.abs_diff(asked.get()) >= LONGEST_NANOSECONDS {
+        if is_overdue(asked, now) {
             asked.set(now);
             return true;
         }
-        let (tick, before) = (now & !0xFF, self.probes.load(Ordering::Relaxed));
-        let count = if before & !0xFF == tick {
-            before & 0xFF
-        } else {
-            0
-        };
-        if count < PER_TICK {
-            self.probes.store(tick | (count + 1), Ordering::Relaxed);
+        let count = self.probes_in_tick(now);
+        if count < PROBES_PER_TICK {
+            self.probes
+                .store(now & !0xFF | (count + 1), Ordering::Relaxed);
         }
-        count < PER_TICK
+        count < PROBES_PER_TICK
     }
 
     #[inline]
@@ -134,6 +153,11 @@ impl<'a> Queue<'a> {
     /// Zero if the record is free.
     pub fn id(&self) -> u64 {
         self.settings().id.get()
+    }
+
+    /// For [`Core::lane`].
+    pub fn offset(&self) -> u64 {
+        self.region.offset_of(self.record)
     }
 
     pub fn name(&self) -> String {

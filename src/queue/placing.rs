@@ -4,17 +4,25 @@ use super::entry::{self, BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry, Spot};
 use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, PREFETCH_BYTES};
 use super::writing::{Batch, WriteSide};
 use crate::message::Header;
-use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Word};
+use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Window, Word};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const MIXED_PRIORITIES: u64 = u64::MAX;
 const MIN_CHUNK_BYTES: u64 = 1024;
-const MAX_INLINE_BODY_BYTES: usize = 16 << 10;
+pub(super) const MAX_INLINE_BODY_BYTES: usize = 16 << 10;
 /// Past this much on one queue, durable bodies stay in the journal alone.
 const MAX_CACHED_BACKLOG_BYTES: u64 = 8 << 20;
 /// A queue that fills a chunk within this time gets a larger one next.
 const BUSY_NANOSECONDS: u64 = 100_000_000;
+
+/// Fetches the lines that a stream's next messages will take, while they lie in the tail's chunk.
+#[inline(always)]
+pub(super) fn prefetch_room(window: Window<'_>, tail: Spot, stride: u64, chunk_bytes: u64) {
+    if tail.within() + stride + 2 * PREFETCH_BYTES <= chunk_bytes {
+        entry::prefetch_beyond(window, tail.plus(stride), stride);
+    }
+}
 
 impl<'a> WriteSide<'a> {
     /// Writes an entry past the tail, where no reader looks.
@@ -38,7 +46,7 @@ impl<'a> WriteSide<'a> {
             self.place_in(Arena::Memory, batch.tail, header, flags, properties, body)?
         };
         if !header.durable {
-            entry.stored.checksum.set(self.queue.id());
+            entry.mark_as_in_memory_on(self.queue.id());
         }
         batch.tail = entry.next();
         batch.sequence = header.sequence;
@@ -73,9 +81,7 @@ impl<'a> WriteSide<'a> {
         );
         let chunk = region.get::<Chunk>(tail.chunk())?;
         let fits = tail.within() + stride <= chunk.block.bytes();
-        if tail.within() + stride + 2 * PREFETCH_BYTES <= chunk.block.bytes() {
-            region.prefetch(tail.offset() + stride + PREFETCH_BYTES);
-        }
+        prefetch_room(region.window(), tail, stride, chunk.block.bytes());
         let spot = if fits {
             tail
         } else {

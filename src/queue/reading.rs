@@ -2,7 +2,7 @@
 
 use super::Queue;
 use super::entry::{Entry, Spot, State};
-use super::layout::{Chunk, ConnectionRecord, Cursor, Reading};
+use super::layout::{Chunk, ConnectionRecord, Cursor, QueueRecord, Reading};
 use crate::region::{Guard, Word, damaged};
 use crate::{Error, ErrorKind, Result};
 
@@ -18,6 +18,23 @@ pub(super) struct ReadSide<'a> {
     pub queue: Queue<'a>,
     pub state: &'a Reading,
     pub guard: Guard<'a>,
+}
+
+impl Held {
+    #[inline(always)]
+    pub(super) fn is(&self, entry: &Entry<'_>) -> bool {
+        entry.sequence() == self.sequence && entry.state().holder() == self.connection
+    }
+}
+
+impl QueueRecord {
+    /// Under the readers' lock.
+    #[inline(always)]
+    pub(super) fn refresh_tail(&self) -> Spot {
+        let tail = self.published.tail.get();
+        self.reading.known_tail.set(tail);
+        Spot(tail)
+    }
 }
 
 impl Cursor {
@@ -83,9 +100,7 @@ impl<'a> ReadSide<'a> {
 
     #[inline]
     pub fn refresh_tail(&self) -> Spot {
-        let tail = self.queue.record.published.tail.get();
-        self.state.known_tail.set(tail);
-        Spot(tail)
+        self.queue.record.refresh_tail()
     }
 
     /// The first entry at or after `spot`, gone or not.
@@ -173,7 +188,7 @@ impl<'a> ReadSide<'a> {
     #[inline(always)]
     pub fn held_entry(&self, held: &Held) -> Result<Entry<'a>> {
         let entry = Entry::load(self.queue.region, held.spot)?;
-        if entry.sequence() != held.sequence || entry.state().holder() != held.connection {
+        if !held.is(&entry) {
             return Err(Error::new(
                 ErrorKind::NotHeld,
                 "the reader no longer holds that message",

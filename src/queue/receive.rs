@@ -83,8 +83,7 @@ impl<'a> Queue<'a> {
             }
             Taking::Hold { .. } | Taking::Remove => Taken::Removed(side.acknowledge(&entry, now)?),
         };
-        side.state.read.add(1);
-        side.state.last_read.set(now);
+        side.state.count_read(now);
         Ok(Some((value, taken)))
     }
 

@@ -71,7 +71,7 @@ impl<'a> ReadSide<'a> {
             }
         }
         if changing != 0 && changed.is_none_or(|entry| entry.state().is_gone()) {
-            self.count_removal();
+            state.count_removal();
         }
         self.repair_index(changed)?;
         for (offset, _) in chunks {

@@ -3,6 +3,7 @@
 use super::delivery::{BodyCache, Delivery};
 use super::entry::{EXPIRING, Entry, GATED, TOGETHER};
 use super::index::{self, Field, Kind, MAX_SEQUENCE};
+use super::layout::Settings;
 use super::placing::MIXED_PRIORITIES;
 use super::reading::ReadSide;
 use super::states::Fate;
@@ -65,6 +66,11 @@ impl Select<'_> {
         correlation_id: &[],
         filter: None,
     };
+
+    /// It takes whatever comes first in its order.
+    pub(crate) fn is_first(&self) -> bool {
+        !self.needs_index() && self.filter.is_none()
+    }
 
     #[inline]
     fn needs_index(&self) -> bool {
@@ -140,6 +146,13 @@ pub(super) enum Lookup<'a> {
     /// There may be one when the journal is on disk up to here.
     Pending(Position),
     Nothing,
+}
+
+impl Settings {
+    #[inline(always)]
+    pub(super) fn is_stale(&self, entry: &Entry<'_>, now: u64) -> bool {
+        now.saturating_sub(entry.stored.written.get()) > self.stale_after.get()
+    }
 }
 
 impl<'a> ReadSide<'a> {
@@ -229,8 +242,7 @@ impl<'a> ReadSide<'a> {
 
     #[inline(always)]
     pub fn has_expired(&self, entry: &Entry<'_>, now: u64) -> Result<bool> {
-        if now.saturating_sub(entry.stored.written.get()) > self.queue.settings().stale_after.get()
-        {
+        if self.queue.settings().is_stale(entry, now) {
             return Ok(true);
         }
         Ok(entry.has(EXPIRING)

@@ -3,7 +3,7 @@
 use super::Queue;
 use super::definition::{JOURNALED, READER_ONLY, TEMPORARY};
 use super::entry::{self, Spot};
-use super::layout::Writing;
+use super::layout::{QueueRecord, Writing};
 use super::parcel::{Load, Parcel};
 use crate::message::{Header, Timestamp};
 use crate::region::{Guard, Word, damaged};
@@ -78,9 +78,7 @@ impl<'a> Queue<'a> {
         )
     }
 
-    /// The fast path: a message for memory alone, on a queue that has room. `None` leaves the
-    /// write to a commit.
-    #[inline(always)]
+    /// A message for memory alone, on a queue that has room. `None` leaves the write to a commit.
     pub fn write_plainly(self, parcel: &Parcel<'_>) -> Result<Option<u64>> {
         let now = clock::coarse();
         if self.keeps_durably(parcel)
@@ -115,15 +113,44 @@ impl<'a> Queue<'a> {
             side.abandon();
             return Err(error);
         }
-        side.publish(&batch);
-        side.state.last_write.set(now);
-        drop(side);
-        self.wake_readers();
+        self.record.publish(&batch, now);
+        let sleepers = &self.record.published.sleepers;
+        sleepers.release_and_wake(side.guard, self.region, self.number);
         if batch.tail.chunk() != chunk && self.may_expire() {
             // With no reader and no limit, nothing else would ever drop them.
             let _ = self.tidy();
         }
         Ok(Some(header.sequence))
+    }
+}
+
+impl Writing {
+    #[inline(always)]
+    pub fn sound_sequence(&self) -> Option<u64> {
+        Some(self.last_sequence.get()).filter(|&last| last == !self.staged_sequence.get())
+    }
+}
+
+/// Under the writers' lock.
+impl QueueRecord {
+    #[inline(always)]
+    pub(super) fn learn_of_removals(&self) {
+        let (state, reading) = (&self.writing, &self.reading);
+        state.known_removed.set(reading.removed.get());
+        state.known_removed_bytes.set(reading.removed_bytes.get());
+    }
+
+    /// Makes the batch visible by one store. If we die after it, `repair` sets the counters.
+    #[inline(always)]
+    pub(super) fn publish(&self, batch: &Batch, now: u64) {
+        let state = &self.writing;
+        state.staged_tail.set(batch.tail.0);
+        state.staged_sequence.set(!batch.sequence);
+        state.staged_bytes.set(batch.bytes);
+        self.published.tail.set(batch.tail.0);
+        state.last_sequence.set(batch.sequence);
+        state.bytes.set(batch.bytes);
+        state.last_write.set(now);
     }
 }
 
@@ -166,12 +193,7 @@ impl<'a> WriteSide<'a> {
         if excess() == Load::NONE {
             return Load::NONE;
         }
-        state
-            .known_removed
-            .set(self.queue.record.reading.removed.get());
-        state
-            .known_removed_bytes
-            .set(self.queue.record.reading.removed_bytes.get());
+        self.queue.record.learn_of_removals();
         excess()
     }
 
@@ -182,11 +204,8 @@ impl<'a> WriteSide<'a> {
 
     #[inline]
     pub fn last_sequence(&self) -> Result<u64> {
-        let sequence = self.state.last_sequence.get();
-        match sequence == !self.state.staged_sequence.get() {
-            true => Ok(sequence),
-            false => Err(damaged("a queue's sequence number")),
-        }
+        let sequence = self.state.sound_sequence();
+        sequence.ok_or_else(|| damaged("a queue's sequence number"))
     }
 
     #[inline]
@@ -214,19 +233,7 @@ impl<'a> WriteSide<'a> {
         }
     }
 
-    /// Makes the batch visible by one store. If we die after it, `repair` sets the counters.
-    #[inline]
-    pub fn publish(&self, batch: &Batch) {
-        let state = self.state;
-        state.staged_tail.set(batch.tail.0);
-        state.staged_sequence.set(!batch.sequence);
-        state.staged_bytes.set(batch.bytes);
-        self.queue.record.published.tail.set(batch.tail.0);
-        state.last_sequence.set(batch.sequence);
-        state.bytes.set(batch.bytes);
-    }
-
-    /// The same for a commit to make.
+    /// What [`QueueRecord::publish`] does, for a commit to do.
     pub fn publishing_stores(&self, batch: &Batch) -> [(&'a Word, u64); 5] {
         self.state.staged_tail.set(0);
         [

@@ -7,7 +7,8 @@ use super::atomic::{AtomicU32, Ordering, fence};
 
 use super::layout::BELLS;
 
-use super::{Region, Word, mortal_point, shared};
+use super::lock::Guard;
+use super::{Region, Word, fence_after_swap, mortal_point, shared};
 use crate::sys::{futex, process};
 
 shared! {
@@ -38,6 +39,20 @@ impl Sleepers {
     pub fn wake(&self, region: &Region, queue_number: u32) {
         mortal_point();
         fence(Ordering::SeqCst);
+        self.ring_if_wanted(region, queue_number);
+    }
+
+    /// The same after a change under `guard`, whose release serves as the fence where it can.
+    #[inline(always)]
+    pub fn release_and_wake(&self, guard: Guard<'_>, region: &Region, queue_number: u32) {
+        drop(guard);
+        mortal_point();
+        fence_after_swap(Ordering::SeqCst);
+        self.ring_if_wanted(region, queue_number);
+    }
+
+    #[inline(always)]
+    fn ring_if_wanted(&self, region: &Region, queue_number: u32) {
         if self.bells.0.load(Ordering::Relaxed) != 0 {
             self.ring_all(region, queue_number);
         }

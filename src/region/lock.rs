@@ -44,6 +44,7 @@ impl Lock {
         taken
     }
 
+    #[inline]
     pub fn is_spoiled(&self) -> bool {
         self.spoiled.load(Ordering::Acquire) != 0
     }
@@ -61,6 +62,17 @@ impl Lock {
             self.spin_then_sleep(region, me)?;
         }
         Ok(self.guard(1))
+    }
+
+    /// `None` if that would take a wait or a repair.
+    #[inline(always)]
+    #[cfg_attr(test, track_caller)]
+    pub fn acquire_at_once(&self, me: super::Owner) -> Option<Guard<'_>> {
+        if !self.take(0, me.0) {
+            return None;
+        }
+        let guard = self.guard(1);
+        (!self.is_spoiled()).then_some(guard)
     }
 
     #[inline]
@@ -94,6 +106,11 @@ impl Lock {
             seen != 0 && !region.is_alive(super::Owner(seen & !WAITERS)) && self.inherit(seen, me)
         };
         Ok(if taken { Some(self.guard(1)) } else { None })
+    }
+
+    #[cold]
+    fn wake(&self, waiters: i32) {
+        futex::wake(&self.holder, waiters, futex::ANY_TOPIC);
     }
 
     #[cold]
@@ -175,14 +192,14 @@ impl Guard<'_> {
 }
 
 impl Drop for Guard<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.spoil();
         }
         mortal_point();
         if self.lock.holder.swap(0, Ordering::Release) & WAITERS != 0 {
-            futex::wake(&self.lock.holder, self.wakes, futex::ANY_TOPIC);
+            self.lock.wake(self.wakes);
         }
     }
 }

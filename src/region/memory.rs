@@ -5,6 +5,7 @@
 //! is checked and every shared value is an atomic integer.
 
 use std::io;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
@@ -234,22 +235,12 @@ impl Memory {
         (std::ptr::from_ref(shared).addr() - self.mapping.base().addr()) as u64
     }
 
-    /// Starts fetching two cache lines that are about to be written. Any offset will do.
-    #[inline]
-    pub fn prefetch(&self, offset: u64) {
-        for line in [0, 64] {
-            let _address = self
-                .mapping
-                .base()
-                .wrapping_add(offset as usize)
-                .wrapping_add(line);
-            // SAFETY: a prefetch never faults and changes nothing.
-            unsafe {
-                #[cfg(target_arch = "x86_64")]
-                std::arch::asm!("prefetchw [{}]", in(reg) _address, options(nostack, preserves_flags));
-                #[cfg(target_arch = "aarch64")]
-                std::arch::asm!("prfm pstl1keep, [{}]", in(reg) _address, options(nostack, preserves_flags));
-            }
+    #[inline(always)]
+    pub fn window(&self) -> Window<'_> {
+        Window {
+            base: self.mapping.base(),
+            end: self.backings[0].known_end.load(Ordering::Acquire),
+            memory: PhantomData,
         }
     }
 
@@ -295,5 +286,88 @@ impl Memory {
         // SAFETY: `read` filled that much.
         unsafe { out.set_len(out.len() + bytes) };
         Ok(())
+    }
+}
+
+/// The part of the region that is known to exist. Its checks need no loads, and name no fault.
+#[derive(Clone, Copy)]
+pub struct Window<'a> {
+    base: *mut u8,
+    /// At least `HEAP_START`.
+    end: u64,
+    memory: PhantomData<&'a Memory>,
+}
+
+impl<'a> Window<'a> {
+    #[inline(always)]
+    pub fn header(self) -> &'a Header {
+        // SAFETY: as in `Memory::header`.
+        unsafe { &*self.base.cast::<Header>() }
+    }
+
+    #[inline(always)]
+    fn address(self, offset: u64, bytes: usize) -> Option<*mut u8> {
+        (offset.checked_add(bytes as u64)? <= self.end)
+            .then(|| self.base.wrapping_add(offset as usize))
+    }
+
+    /// A structure in the heap.
+    #[inline(always)]
+    pub fn get<T: Shared>(self, offset: u64) -> Option<&'a T> {
+        const { assert!(size_of::<T>() as u64 <= HEAP_START) };
+        #[cfg(test)]
+        super::death::LOOKS.set(super::death::LOOKS.get() + 1);
+        let fits = offset >= HEAP_START
+            && offset <= self.end - size_of::<T>() as u64
+            && offset.is_multiple_of(align_of::<T>() as u64);
+        // SAFETY: in range and aligned, and `Shared` types accept any bytes from any writer.
+        fits.then(|| unsafe { &*self.base.add(offset as usize).cast::<T>() })
+    }
+
+    #[inline(always)]
+    #[cfg_attr(test, track_caller)]
+    pub fn write(self, offset: u64, bytes: &[u8]) -> Option<()> {
+        super::mortal_point();
+        let address = self.address(offset, bytes.len())?;
+        // SAFETY: as in `Memory::write`.
+        unsafe { address.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn read(self, offset: u64, out: &mut [MaybeUninit<u8>]) -> Option<&[u8]> {
+        let (address, start) = (self.address(offset, out.len())?, out.as_mut_ptr().cast());
+        // SAFETY: as in `Memory::write`. The copy fills all of `out`.
+        unsafe {
+            address.copy_to_nonoverlapping(start, out.len());
+            Some(std::slice::from_raw_parts(start, out.len()))
+        }
+    }
+
+    pub fn to_vec(self, offset: u64, bytes: usize) -> Option<Vec<u8>> {
+        let mut out = Vec::with_capacity(bytes);
+        self.read(offset, &mut out.spare_capacity_mut()[..bytes])?;
+        // SAFETY: `read` filled that much.
+        unsafe { out.set_len(bytes) };
+        Some(out)
+    }
+
+    /// Starts fetching two cache lines that are about to be written. Any offset will do.
+    #[inline(always)]
+    pub fn prefetch(self, offset: u64) {
+        let _address = self.base.wrapping_add(offset as usize);
+        // SAFETY: a prefetch never faults and changes nothing.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            std::arch::asm!(
+                "prefetchw [{0}]", "prefetchw [{0} + 64]",
+                in(reg) _address, options(nostack, readonly, preserves_flags),
+            );
+            #[cfg(target_arch = "aarch64")]
+            std::arch::asm!(
+                "prfm pstl1keep, [{0}]", "prfm pstl1keep, [{0}, #64]",
+                in(reg) _address, options(nostack, readonly, preserves_flags),
+            );
+        }
     }
 }

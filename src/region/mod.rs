@@ -15,11 +15,16 @@ use std::path::Path;
 use std::sync::Arc;
 // The lock, the bells and `Word` take their atomics from here, so that a model can give them others.
 use std::sync::atomic::{self, AtomicU32, Ordering};
+// On x86 a swap is a full fence already.
+#[cfg(target_arch = "x86_64")]
+use std::sync::atomic::compiler_fence as fence_after_swap;
+#[cfg(not(target_arch = "x86_64"))]
+use std::sync::atomic::fence as fence_after_swap;
 
 use layout::{SLOTS, Slot};
 pub use lock::{Guard, Lock, STALL_LIMIT};
 pub(crate) use memory::shared;
-pub use memory::{Arena, Memory, Shared, damaged, require};
+pub use memory::{Arena, Memory, Shared, Window, damaged, require};
 pub use pool::{Block, MAX_BLOCK_BYTES};
 pub use seal::seal_of;
 pub use word::{Text, Word};
@@ -130,14 +135,17 @@ impl Region {
     /// Every lock asks this, so a forked child can change nothing.
     #[inline]
     pub fn owner(&self) -> Result<Owner> {
-        if self.incarnation.is_current() {
-            Ok(self.owner)
-        } else {
-            Err(Error::new(
+        self.own_attachment().ok_or_else(|| {
+            Error::new(
                 ErrorKind::Forked,
                 "the hub was attached before a fork; the child must attach it itself",
-            ))
-        }
+            )
+        })
+    }
+
+    #[inline(always)]
+    pub fn own_attachment(&self) -> Option<Owner> {
+        self.incarnation.is_current().then_some(self.owner)
     }
 
     fn slot(&self, owner: Owner) -> &Slot {

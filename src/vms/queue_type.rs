@@ -72,16 +72,25 @@ impl HDRDEF {
         now: Timestamp,
         hub_offset: i64,
     ) -> Self {
-        let longwords = |time| {
-            let quadword = time::to_quadword(time, hub_offset);
-            [quadword as u32, (quadword >> 32) as u32]
-        };
+        let written = properties.first_written.unwrap_or(header.written);
+        let [read_at, written_at] = [now, written].map(|time| time::to_quadword(time, hub_offset));
+        Self::with_times(header, properties, read_at, written_at)
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_times(
+        header: &Header,
+        properties: &Properties<'_>,
+        read_at: i64,
+        written_at: i64,
+    ) -> Self {
+        let longwords = |quadword: i64| [quadword as u32, (quadword >> 32) as u32];
         Self {
             hdr_c_snm: name::padded(properties.source_node),
             hdr_c_dnm: name::padded(properties.destination_node),
-            hdr_q_offqt: longwords(now),
+            hdr_q_offqt: longwords(read_at),
             hdr_w_type: properties.message_type,
-            hdr_q_onqt: longwords(properties.first_written.unwrap_or(header.written)),
+            hdr_q_onqt: longwords(written_at),
             hdr_w_len: header.body_bytes.try_into().unwrap_or(u16::MAX),
             hdr_w_qseq: (header.sequence % u64::from(HDR_K_MAXSEQ + 1)) as u16,
         }

@@ -23,6 +23,38 @@ pub fn to_quadword(time: Timestamp, hub_offset: i64) -> i64 {
     UNIX_EPOCH + ticks + zone_offset(ticks)
 }
 
+/// Remembers one [`to_quadword`], since the coarse clock gives many messages one time.
+pub(crate) struct LastQuadword {
+    time: Timestamp,
+    hub_offset: i64,
+    quadword: i64,
+}
+
+impl Default for LastQuadword {
+    fn default() -> Self {
+        Self::new(Timestamp::now(), 0)
+    }
+}
+
+impl LastQuadword {
+    #[cold]
+    fn new(time: Timestamp, hub_offset: i64) -> Self {
+        Self {
+            time,
+            hub_offset,
+            quadword: to_quadword(time, hub_offset),
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(&mut self, time: Timestamp, hub_offset: i64) -> i64 {
+        if (time, hub_offset) != (self.time, self.hub_offset) {
+            *self = Self::new(time, hub_offset);
+        }
+        self.quadword
+    }
+}
+
 /// The reverse of [`to_quadword`]; `None` for a delta, or a time outside 1970 to 2554.
 pub fn from_quadword(quadword: i64, hub_offset: i64) -> Option<Timestamp> {
     let local = quadword

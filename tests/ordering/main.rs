@@ -125,8 +125,7 @@ fn write(region: &Region, queue: &Queue) {
     }
     queue.bodies[sequence as usize - 1].set(sequence);
     queue.tail.set(sequence);
-    drop(guard);
-    queue.sleepers.wake(region, 1);
+    queue.sleepers.release_and_wake(guard, region, 1);
 }
 
 /// As `Waiter::wait_until` does.

@@ -9,7 +9,7 @@ pub mod lock;
 mod word;
 
 use loom::sync::Arc;
-use loom::sync::atomic::{self, AtomicBool, AtomicU32, Ordering};
+use loom::sync::atomic::{self, AtomicBool, AtomicU32, Ordering, fence as fence_after_swap};
 pub use word::Word;
 
 mod layout {

@@ -19,7 +19,7 @@ pub(super) fn present(raw: Raw) -> Outcome<Raw> {
     Ok(raw)
 }
 
-#[inline]
+#[inline(always)]
 pub unsafe fn bytes(raw: Raw) -> Outcome<Span> {
     // SAFETY: see the module.
     unsafe { Descriptor::new(present(raw)?.cast()) }.span()

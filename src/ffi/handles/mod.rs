@@ -7,7 +7,7 @@ mod named;
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use named::Named;
 
@@ -16,6 +16,7 @@ use super::reading::Reading;
 use super::transactions::Staging;
 use super::writing::Writing;
 use crate::hub::Hub;
+use crate::sys::local_lock::LocalLock;
 use crate::sys::process::lock;
 use crate::vms::descriptor::Span;
 use crate::vms::failure::{Outcome, fail};
@@ -35,14 +36,14 @@ struct Handles {
     mark: u32,
     parent: Option<&'static Handles>,
     /// Groups are made as needed and never move, so that finding a slot takes no lock.
-    groups: Box<[OnceLock<Box<[Slot]>>]>,
+    groups: [OnceLock<Box<[Slot; SLOTS_PER_GROUP]>>; SLOTS / SLOTS_PER_GROUP],
     registry: Mutex<Registry>,
 }
 
 /// On cache lines of its own, since each may serve a different thread.
 #[derive(Default)]
 #[repr(align(128))]
-struct Slot(RwLock<Option<Connection>>);
+struct Slot(LocalLock<Option<Connection>>);
 
 #[derive(Default)]
 struct Registry {
@@ -100,30 +101,20 @@ fn make_index(slot: usize, generation: u32) -> u32 {
     ((generation % GENERATIONS + 1) << SLOT_BITS | slot as u32) << 1 | 1
 }
 
-impl Slot {
-    fn exclusive(&self) -> RwLockWriteGuard<'_, Option<Connection>> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 impl Handles {
     fn new(parent: Option<&'static Self>) -> Self {
         Self {
             mark: RandomState::new().hash_one(std::process::id()) as u32 | 1,
             parent,
-            groups: (0..SLOTS / SLOTS_PER_GROUP)
-                .map(|_| OnceLock::new())
-                .collect(),
+            groups: [const { OnceLock::new() }; _],
             registry: Mutex::default(),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, index: u32) -> Option<&Slot> {
         let number = slot_number(index);
-        self.groups[number / SLOTS_PER_GROUP]
-            .get()?
-            .get(number % SLOTS_PER_GROUP)
+        Some(&self.groups[number / SLOTS_PER_GROUP].get()?[number % SLOTS_PER_GROUP])
     }
 
     fn attachment<'a>(
@@ -152,7 +143,7 @@ impl Handles {
         let Some(group) = self.groups.get(slot / SLOTS_PER_GROUP) else {
             fail!(MAXMSGQUEUES, "this process has {SLOTS} connections");
         };
-        group.get_or_init(|| (0..SLOTS_PER_GROUP).map(|_| Slot::default()).collect());
+        group.get_or_init(|| Box::new(std::array::from_fn(|_| Slot::default())));
         registry.slots_used += 1;
         // Starting from the mark makes another process's index unlikely to fit.
         Ok(make_index(slot, self.mark))
@@ -161,7 +152,8 @@ impl Handles {
     /// Tells whether this thread was the one to end it.
     fn end_connection(&self, index: u32) -> bool {
         let slot = self.slot(index);
-        let Some(connection) = slot.and_then(|slot| slot.exclusive().take_if(|c| c.index == index))
+        let Some(connection) =
+            slot.and_then(|slot| slot.0.exclusive().take_if(|c| c.index == index))
         else {
             return false;
         };
@@ -248,7 +240,7 @@ pub fn connect(
         index,
     });
     let slot = handles.slot(index).expect("an unused index has a slot");
-    *slot.exclusive() = Some(Connection {
+    *slot.0.exclusive() = Some(Connection {
         index,
         block,
         hub,

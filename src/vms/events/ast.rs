@@ -156,11 +156,15 @@ impl Events {
 }
 
 /// Runs what is due, on this thread.
-#[inline]
+#[inline(always)]
 pub fn run_due() {
+    #[inline(never)]
+    fn run(events: &'static Events) {
+        drop(events.run_asts(events.lock(), Runner::Program));
+    }
     let events = EVENTS.get();
     if events.has_asts.load(Ordering::SeqCst) {
-        drop(events.run_asts(events.lock(), Runner::Program));
+        run(events);
     }
 }
 
