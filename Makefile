@@ -1,20 +1,24 @@
 # make demo      build, run the manual's installation check, and survive a crash
 # make test      every test, then the demo
 # make soak      the fault tests at full length (docs/guarantees.md); SOAK=kills runs one part
-# make bench     race against POSIX message queues (docs/benchmarks.md)
-# make lint      formatting, clippy, shellcheck and ruff
+# make bench     race against other queues, and try large hubs (docs/benchmarks.md)
+# make bench-docs  put the last run's figures and chart in that page
+# make lint      formatting, clippy, shellcheck, ruff and mypy
 # make install   honours PREFIX and DESTDIR
 #
 # All but install get the programs that they lack, with apt or dnf.
 
 .DEFAULT_GOAL := build
-.PHONY: demo test soak bench lint
+.PHONY: demo test soak bench bench-docs lint
 
 BENCH_ROUNDS ?= 7
 BENCH_SECONDS ?= 1
+BENCH_ONLY ?= .
 BENCH_DISK ?= target
+BENCH_RESULTS ?= target/bench.tsv
+export BENCH_ROUNDS BENCH_SECONDS BENCH_ONLY BENCH_DISK BENCH_RESULTS
 
-RUFF = target/ruff/bin/ruff
+PYTHON_TOOLS = target/python
 SHELL_SCRIPTS = .ci/run $(wildcard */*.sh)
 
 include packaging/install.mk
@@ -33,17 +37,22 @@ soak:
 	@scripts/soak.sh $(SOAK)
 
 bench:
-	@scripts/need.sh pkg-config
-	@bench/run.sh '$(BENCH_ROUNDS)' '$(BENCH_SECONDS)' '$(BENCH_DISK)'
+	@scripts/need.sh g++ pkg-config python3 redis-server \
+		boost/version.hpp hiredis/hiredis.h sqlite3.h zmq.h
+	@bench/run.sh "$$BENCH_ROUNDS" "$$BENCH_SECONDS" "$$BENCH_ONLY" "$$BENCH_DISK" "$$BENCH_RESULTS"
 
-$(RUFF):
+bench-docs:
+	python3 -B bench/report "$$BENCH_RESULTS" --page docs/benchmarks.md
+
+$(PYTHON_TOOLS)/bin/mypy:
 	@scripts/need.sh pip3
-	pip3 install --quiet --target target/ruff ruff
+	pip3 install --quiet --upgrade --target $(PYTHON_TOOLS) ruff mypy
 
-lint: $(RUFF)
+lint: $(PYTHON_TOOLS)/bin/mypy
 	@scripts/need.sh clippy rustfmt shellcheck
 	$(CARGO) fmt --all --check
 	$(CARGO) check --workspace --locked
 	$(CARGO) clippy --workspace --all-targets -- --deny warnings
 	shellcheck --external-sources $(SHELL_SCRIPTS)
-	$(RUFF) check --no-cache ffi-tests
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache bench ffi-tests
+	PYTHONPATH=$(PYTHON_TOOLS) $(PYTHON_TOOLS)/bin/mypy --strict --cache-dir target/mypy bench/report

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: need.sh PROGRAM...
-# Installs those of the programs that are missing, with apt or dnf, or rustup for Rust's own.
+# Usage: need.sh PROGRAM_OR_HEADER...
+# Installs those that are missing, with apt or dnf, or rustup for Rust's own.
 set -euo pipefail
 
 missing=()
@@ -8,6 +8,7 @@ for program; do
     case $program in
     clippy) cargo clippy --version &>/dev/null || rustup component add clippy ;;
     rustfmt) cargo fmt --version &>/dev/null || rustup component add rustfmt ;;
+    *.h | *.hpp) "${CC:-cc}" -E -include "$program" -x c /dev/null &>/dev/null || missing+=("$program") ;;
     *) command -v "$program" >/dev/null || missing+=("$program") ;;
     esac
 done
@@ -37,6 +38,15 @@ for program in "${missing[@]}"; do
     case $manager:$program in
     apt:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
     dnf:aarch64-linux-gnu-gcc) packages+=(gcc-aarch64-linux-gnu) ;;
+    apt:boost/*) packages+=(libboost-dev) ;;
+    dnf:boost/*) packages+=(boost-devel) ;;
+    apt:hiredis/*) packages+=(libhiredis-dev) ;;
+    dnf:hiredis/*) packages+=(hiredis-devel) ;;
+    apt:sqlite3.h) packages+=(libsqlite3-dev) ;;
+    dnf:sqlite3.h) packages+=(sqlite-devel) ;;
+    apt:zmq.h) packages+=(libzmq3-dev) ;;
+    dnf:zmq.h) packages+=(zeromq-devel) ;;
+    dnf:redis-server) packages+=(redis) ;;
     *:pip3) packages+=(python3-pip) ;;
     dnf:gfortran) packages+=(gcc-gfortran) ;;
     dnf:g++) packages+=(gcc-c++) ;;
@@ -54,5 +64,5 @@ if [[ $manager == apt ]]; then
         apt-get install -qq -y --no-install-recommends "${packages[@]}" || give_up "apt failed"
 else
     "${as_root[@]}" dnf install -q -y "${packages[@]}" ||
-        give_up "dnf failed (on Red Hat systems, ShellCheck is in EPEL)"
+        give_up "dnf failed (on Red Hat systems, ShellCheck, hiredis and ZeroMQ are in EPEL)"
 fi

@@ -101,7 +101,7 @@ impl<'a> Properties<'a> {
     }
 
     /// Reads the stored form; `None` if it is malformed.
-    #[inline]
+    #[inline(always)]
     pub fn decode(bytes: &'a [u8]) -> Option<Self> {
         let mut properties = Self::default();
         let mut fields = Decoder(bytes);
@@ -111,6 +111,7 @@ impl<'a> Properties<'a> {
         Some(properties)
     }
 
+    #[inline(always)]
     fn set(&mut self, field: u8, value: &'a [u8]) -> Option<()> {
         match field {
             SOURCE_NODE => self.source_node = value,

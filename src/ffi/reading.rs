@@ -7,7 +7,7 @@ use super::Status;
 use super::arguments::{Place, count};
 use super::handles::{self, End, Named, Role};
 use super::transactions::Staging;
-use crate::hub::{Delivery, Hub, Order, Properties, Reader, Select};
+use crate::hub::{Delivery, Order, Properties, Reader, Select};
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
 use crate::vms::events::ast::{self, Ast, Routine};
@@ -83,7 +83,7 @@ impl Reading {
     }
 
     #[inline(always)]
-    fn read_quickly(&mut self, buffer: &mut Span, hub_offset: i64) -> Option<()> {
+    fn read_quickly(&mut self, buffer: &mut Span) -> Option<()> {
         if self.reader.oldest_held().is_some() || self.staging.is_open() {
             return None;
         }
@@ -94,6 +94,7 @@ impl Reading {
             |plain| {
                 let header = Some(plain.header()).filter(|_| !plain.has_properties())?;
                 plain.copy_body(body_room)?;
+                let hub_offset = plain.hub_time_offset();
                 let read_at = self.read_at.of(plain.now(), hub_offset);
                 let written_at = self.written_at.of(header.written, hub_offset);
                 let shown = HDRDEF::with_times(header, &Properties::default(), read_at, written_at);
@@ -159,14 +160,11 @@ fn with_reader<T>(
 
 /// Whether `work` was done. If not, the long way does it or finds what is wrong.
 #[inline(always)]
-fn quickly(named: Named<'_>, work: impl FnOnce(&mut Reading, &Hub) -> Option<()>) -> bool {
+fn quickly(named: Named<'_>, work: impl FnOnce(&mut Reading) -> Option<()>) -> bool {
     let done = named.if_exclusive(
         #[inline(always)]
         |connection| match &mut connection.end {
-            End::Reader(reading) => work(
-                reading.get_mut().unwrap_or_else(PoisonError::into_inner),
-                &connection.hub,
-            ),
+            End::Reader(reading) => work(reading.get_mut().unwrap_or_else(PoisonError::into_inner)),
             End::Writer(_) => None,
         },
     );
@@ -178,7 +176,7 @@ fn read_quickly(named: Named<'_>, buffer: &mut Span) -> bool {
     quickly(
         named,
         #[inline(always)]
-        |reading, hub| reading.read_quickly(buffer, hub.time_offset()),
+        |reading| reading.read_quickly(buffer),
     )
 }
 
@@ -289,7 +287,7 @@ fn read_or_wait(
         };
         let attempt = || {
             with_reader(named, |reading, hub_offset| {
-                match reading.read_quickly(&mut buffer, hub_offset) {
+                match reading.read_quickly(&mut buffer) {
                     None => reading.read(&mut buffer, hub_offset),
                     read => Ok(read),
                 }
@@ -364,7 +362,7 @@ pub fn let_go(named: Named<'_>, how: Release) -> Status {
         && quickly(
             named,
             #[inline(always)]
-            |reading, _| {
+            |reading| {
                 reading.segment_offset = 0;
                 (!reading.staging.is_open()).then_some(())?;
                 reading.reader.acknowledge_quickly()

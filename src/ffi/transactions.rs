@@ -1,11 +1,10 @@
 //! A hub block's transaction, which its writes and acknowledgements join while it is open.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Status, handles};
 use crate::hub::{Outgoing, Reader, Reservation, Transaction, Writer};
-use crate::sys::process::lock;
+use crate::sys::local_lock::LocalLock;
 use crate::vms::condition::Condition;
 use crate::vms::failure::fail;
 use crate::vms::records::HBKDEF;
@@ -15,7 +14,7 @@ use crate::{ErrorKind, Result};
 pub struct Staging {
     /// Spares the calls outside a transaction the lock.
     is_open: AtomicBool,
-    transaction: Mutex<Option<Transaction>>,
+    transaction: LocalLock<Option<Transaction>>,
 }
 
 impl Staging {
@@ -27,7 +26,7 @@ impl Staging {
     /// `None` if no transaction is open.
     #[inline(never)]
     fn stage(&self, step: impl FnOnce(&mut Transaction) -> Result<()>) -> Option<Result<()>> {
-        lock(&self.transaction).as_mut().map(step)
+        self.transaction.exclusive().as_mut().map(step)
     }
 
     #[inline(always)]
@@ -63,7 +62,7 @@ impl Staging {
 
 pub fn begin(block: HBKDEF) -> Status {
     let (hub, staging) = handles::hub_with_staging(block)?;
-    let mut transaction = lock(&staging.transaction);
+    let mut transaction = staging.transaction.exclusive();
     if transaction.is_some() {
         fail!(INTRANS, "the hub block's transaction is open already");
     }
@@ -75,7 +74,7 @@ pub fn begin(block: HBKDEF) -> Status {
 /// After a failure that has changed nothing, the transaction stays open.
 fn end(block: HBKDEF, how: fn(&mut Transaction) -> Result<()>) -> Status {
     let (_, staging) = handles::hub_with_staging(block)?;
-    let mut transaction = lock(&staging.transaction);
+    let mut transaction = staging.transaction.exclusive();
     let Some(ended) = transaction.as_mut().map(how) else {
         fail!(NOTRANS, "the hub block has no open transaction");
     };

@@ -1,15 +1,15 @@
 //! Reading from a queue, and looking at it.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::connection::Connection;
+use super::held::HeldMessages;
 use super::{Delivery, Message, Order, Plain, QueueInfo, Select, Watch};
+use crate::Result;
 use crate::queue::definition::AUTO_ACKNOWLEDGE;
 use crate::queue::delivery::BodyCache;
 use crate::queue::reading::Held;
 use crate::queue::receive::{Bookmark, Taken, Taking};
-use crate::{Error, ErrorKind, Result};
 
 /// A connection for reading. Dropping it disconnects and puts its held messages back.
 ///
@@ -17,8 +17,7 @@ use crate::{Error, ErrorKind, Result};
 /// so it should copy and return. If it fails, the message is untouched.
 pub struct Reader {
     pub(super) connection: Arc<Connection>,
-    /// By sequence number.
-    held: VecDeque<Held>,
+    held: HeldMessages,
     cache: BodyCache,
 }
 
@@ -26,7 +25,7 @@ impl Reader {
     pub(super) fn new(connection: Arc<Connection>) -> Self {
         Self {
             connection,
-            held: VecDeque::new(),
+            held: HeldMessages::default(),
             cache: BodyCache::default(),
         }
     }
@@ -87,7 +86,7 @@ impl Reader {
     ) -> Result<T> {
         self.connection
             .queue()?
-            .show_held(&self.held[self.index_of(sequence)?], &self.cache, visit)
+            .show_held(&self.held.get(sequence)?, &self.cache, visit)
     }
 
     /// Like `read_with`, giving a copy.
@@ -112,7 +111,7 @@ impl Reader {
         let holder = (!lane.auto_acknowledges()).then_some(self.connection.offset);
         let (value, held) = lane.receive(order, holder, visit)?;
         if let Some(held) = held {
-            self.remember(held);
+            self.held.insert(held);
         }
         Some(value)
     }
@@ -130,28 +129,9 @@ impl Reader {
     /// Acknowledges the oldest held message by the fast lane.
     #[inline(always)]
     pub(crate) fn acknowledge_quickly(&mut self) -> Option<()> {
-        self.connection.lane()?.acknowledge(self.held.front()?)?;
-        self.held.pop_front().map(drop)
-    }
-
-    #[inline(always)]
-    fn remember(&mut self, held: Held) {
-        if self.held.is_empty() {
-            self.held.push_back(held);
-        } else {
-            self.remember_in_order(held);
-        }
-    }
-
-    #[inline(never)]
-    fn remember_in_order(&mut self, held: Held) {
-        let is_earlier = |other: &Held| other.sequence < held.sequence;
-        match self.held.back().is_none_or(is_earlier) {
-            true => self.held.push_back(held),
-            false => self
-                .held
-                .insert(self.held.partition_point(is_earlier), held),
-        }
+        self.connection.lane()?.acknowledge(&self.held.oldest()?)?;
+        self.held.remove_oldest();
+        Some(())
     }
 
     #[inline(always)]
@@ -171,7 +151,7 @@ impl Reader {
         };
         match taken {
             Taken::Left => {}
-            Taken::Held(held) => self.remember(held),
+            Taken::Held(held) => self.held.insert(held),
             // The message is off the queue, so an error now would lose it. A failed sync only
             // means that it may come again after a power cut.
             Taken::Removed(logged) => drop(self.connection.attachment.confirm(logged)),
@@ -182,32 +162,7 @@ impl Reader {
     /// The lowest sequence number held.
     #[inline]
     pub fn oldest_held(&self) -> Option<u64> {
-        self.held.front().map(|held| held.sequence)
-    }
-
-    #[inline]
-    fn index_of(&self, sequence: u64) -> Result<usize> {
-        if self.oldest_held() == Some(sequence) {
-            return Ok(0);
-        }
-        let found = self
-            .held
-            .binary_search_by_key(&sequence, |held| held.sequence);
-        found.map_err(|_| {
-            Error::new(
-                ErrorKind::NotHeld,
-                format!("the reader does not hold message {sequence}"),
-            )
-        })
-    }
-
-    #[inline]
-    fn forget(&mut self, index: usize) {
-        let _ = if index == 0 {
-            self.held.pop_front()
-        } else {
-            self.held.remove(index)
-        };
+        self.held.oldest().map(|held| held.sequence)
     }
 
     /// Removes a held message. For a durable one, that is on disk on return.
@@ -215,32 +170,31 @@ impl Reader {
         if self.oldest_held() == Some(sequence) && self.acknowledge_quickly().is_some() {
             return Ok(());
         }
-        let (index, queue) = (self.index_of(sequence)?, self.connection.queue()?);
-        let mut logged = queue.acknowledge(&self.held[index]);
+        let (held, queue) = (self.held.get(sequence)?, self.connection.queue()?);
+        let mut logged = queue.acknowledge(&held);
         if logged.is_err() {
             logged = self
                 .connection
                 .attachment
                 .core
-                .retry_after_cleaning(logged, || queue.acknowledge(&self.held[index]));
+                .retry_after_cleaning(logged, || queue.acknowledge(&held));
         }
         let logged = logged?;
-        self.forget(index);
+        self.held.remove(sequence);
         self.connection.attachment.confirm(logged)
     }
 
     /// Returns a held message to its place in the queue.
     pub fn put_back(&mut self, sequence: u64) -> Result<()> {
-        let index = self.index_of(sequence)?;
-        self.connection.queue()?.put_back(&[self.held[index]])?;
-        self.forget(index);
+        let held = self.held.get(sequence)?;
+        self.connection.queue()?.put_back(&[held])?;
+        self.held.remove(sequence);
         Ok(())
     }
 
     pub(super) fn hand_over(&mut self, sequence: u64) -> Result<Held> {
-        let index = self.index_of(sequence)?;
-        let held = self.held[index];
-        self.forget(index);
+        let held = self.held.get(sequence)?;
+        self.held.remove(sequence);
         Ok(held)
     }
 
@@ -263,11 +217,11 @@ impl Reader {
 impl Drop for Reader {
     fn drop(&mut self) {
         // A transaction may keep the connection open, but only for the messages that it was given.
-        if !self.held.is_empty() {
+        if self.held.oldest().is_some() {
             let _ = self
                 .connection
                 .queue()
-                .and_then(|queue| queue.put_back(self.held.make_contiguous()));
+                .and_then(|queue| queue.put_back(&self.held.to_vec()));
         }
     }
 }

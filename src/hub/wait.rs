@@ -5,16 +5,15 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::connection::Connection;
+use super::linger::Linger;
 use crate::Result;
 use crate::queue::{Core, Queue};
 use crate::region::bell::topic;
 use crate::region::layout::BELLS;
-use crate::sys::{file, futex, process, reentry};
+use crate::sys::{clock, file, futex, process, reentry};
 
 /// A writer may die between publishing and waking, and a reader while it holds a message.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
-/// About what going to sleep and being woken would cost.
-const SPIN: Duration = Duration::from_micros(30);
 
 /// A queue to wait on. It is harmless after its reader has gone, but keeps the hub attached.
 #[derive(Clone)]
@@ -74,6 +73,7 @@ pub struct Waiter {
     wakes: AtomicU32,
     /// A hub whose bell the thread is sleeping on.
     sleeping_on: Mutex<Option<(Arc<Core>, usize)>>,
+    linger: Linger,
 }
 
 /// Spreads a hub's sleepers over its bells.
@@ -90,6 +90,7 @@ impl Waiter {
         Self {
             wakes: AtomicU32::new(0),
             sleeping_on: Mutex::new(None),
+            linger: Linger::new(),
         }
     }
 
@@ -134,9 +135,24 @@ impl Waiter {
                     .min(LOOK_AGAIN)
             })
         };
-        if time_left().is_zero() || self.spin(watches, done)? {
+        if time_left().is_zero() {
             return Ok(());
         }
+        let (start, mut length) = (clock::monotonic(), 0);
+        if !self.linger(start, watches, done)? {
+            self.sleep_until(watches, &time_left, done)?;
+            length = clock::monotonic() - start;
+        }
+        self.linger.note_wait(length);
+        Ok(())
+    }
+
+    fn sleep_until(
+        &self,
+        watches: &[&Watch],
+        time_left: &dyn Fn() -> Duration,
+        done: &mut dyn FnMut() -> Result<bool>,
+    ) -> Result<()> {
         loop {
             let wakes = self.wakes.load(Ordering::SeqCst);
             // Each hub's bell, with its count from before any of the hub's queues could ring it.
@@ -190,29 +206,29 @@ impl Waiter {
         *process::lock(&self.sleeping_on) = None;
     }
 
-    /// Watches the queues' tails for a moment, unless their writers need this processor.
-    fn spin(&self, watches: &[&Watch], done: &mut dyn FnMut() -> Result<bool>) -> Result<bool> {
+    /// Watches the queues' tails for a moment, or lets their writers have this processor.
+    fn linger(
+        &self,
+        start: u64,
+        watches: &[&Watch],
+        done: &mut dyn FnMut() -> Result<bool>,
+    ) -> Result<bool> {
         let here = process::processor();
         let writes_elsewhere = |watch: &&Watch| {
             watch
                 .queue()
                 .is_ok_and(|queue| queue.published().sleepers.waker_processor.get() != here)
         };
-        if !watches.iter().any(writes_elsewhere) {
-            return Ok(false);
-        }
         let any_arrived = || {
             watches
                 .iter()
                 .any(|watch| watch.queue().is_ok_and(|queue| queue.has_unseen_messages()))
         };
-        let start = Instant::now();
-        while start.elapsed() < SPIN {
-            std::hint::spin_loop();
-            if any_arrived() && done()? {
-                return Ok(true);
-            }
+        let found = || Ok(any_arrived() && done()?);
+        match watches {
+            [] => Ok(false),
+            _ if watches.iter().any(writes_elsewhere) => self.linger.spin(start, found),
+            _ => self.linger.give_way(start, found),
         }
-        Ok(false)
     }
 }

@@ -4,6 +4,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,12 +30,23 @@ pub trait DiskFile: Send + Sync {
     fn size(&self) -> io::Result<u64>;
     fn read(&self, offset: u64, out: &mut [u8]) -> io::Result<()>;
     fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+    /// Writes `page` over and over, with a write for each.
+    fn fill(&self, range: Range<u64>, page: &[u8]) -> io::Result<()> {
+        copies_in(range, page).try_for_each(|(at, copy)| self.write(at, copy))
+    }
     /// Takes space up to `size`. New bytes read as zero.
     fn extend(&self, size: u64) -> io::Result<()>;
     fn truncate(&self, size: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
     /// Asks that what is not waiting to be written be read from the disk again.
     fn drop_cache(&self) {}
+    /// Asks that the disk start on the whole file, which is about to be read.
+    fn will_read(&self) {}
+}
+
+fn copies_in(range: Range<u64>, page: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {
+    let offsets = range.clone().step_by(page.len());
+    offsets.map(move |at| (at, &page[..page.len().min((range.end - at) as usize)]))
 }
 
 /// Most of a segment may be zeros, so this passes over them many at a time.
@@ -67,13 +79,14 @@ impl dyn DiskFile {
         self.write(offset, front)
     }
 
-    pub fn write_zeros(&self, range: std::ops::Range<u64>) -> io::Result<()> {
+    pub fn write_zeros(&self, range: Range<u64>) -> io::Result<()> {
         // Larger writes would make the kernel cache the file in larger pieces, and each
         // small record would then cost the handling of a whole piece.
         static ZEROS: [u8; 4096] = [0; 4096];
-        let mut offsets = range.clone().step_by(ZEROS.len());
-        offsets
-            .try_for_each(|at| self.write(at, &ZEROS[..ZEROS.len().min((range.end - at) as usize)]))
+        // The descriptor and the size limit are checked once for each stretch.
+        const STRETCH_BYTES: u64 = 128 << 10;
+        let mut starts = range.clone().step_by(STRETCH_BYTES as usize);
+        starts.try_for_each(|at| self.fill(at..range.end.min(at + STRETCH_BYTES), &ZEROS))
     }
 }
 
@@ -143,6 +156,13 @@ impl DiskFile for KeptFile {
         self.with(|file| file.write_all_at(bytes, offset))
     }
 
+    fn fill(&self, range: Range<u64>, page: &[u8]) -> io::Result<()> {
+        file::check_size_limit(range.end)?;
+        self.with(|file| {
+            copies_in(range, page).try_for_each(|(at, copy)| file.write_all_at(copy, at))
+        })
+    }
+
     fn extend(&self, size: u64) -> io::Result<()> {
         self.with(|file| file::allocate(file, 0, size))
     }
@@ -156,6 +176,10 @@ impl DiskFile for KeptFile {
     }
 
     fn drop_cache(&self) {
-        let _ = self.with(file::drop_cache);
+        let _ = self.with(|file| file::advise(file, libc::POSIX_FADV_DONTNEED));
+    }
+
+    fn will_read(&self) {
+        let _ = self.with(|file| file::advise(file, libc::POSIX_FADV_WILLNEED));
     }
 }

@@ -63,6 +63,7 @@ impl<'a> Operation<'a> {
         (body_bytes <= MAX_BODY_BYTES).then_some(PUT_BYTES + properties_bytes + body_bytes)
     }
 
+    #[inline(always)]
     pub fn decode(fields: &mut Decoder<'a>) -> Option<Self> {
         let (kind, priority, properties_bytes, count) =
             (fields.u8()?, fields.u8()?, fields.u16()?, fields.u32()?);
@@ -123,6 +124,7 @@ pub struct StoredOperation<'a> {
 }
 
 impl<'a> StoredOperation<'a> {
+    #[inline(always)]
     pub fn decode(fields: &mut Decoder<'a>) -> Option<Self> {
         let start = fields.0;
         let operation = Operation::decode(fields)?;

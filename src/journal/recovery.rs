@@ -46,6 +46,17 @@ impl Journal {
         Ok(bytes)
     }
 
+    /// Like `read_segment`, for a caller who will go on to the next.
+    fn read_segment_in_turn(&self, manifest: &Manifest, segment: &Segment) -> Result<Vec<u8>> {
+        let bytes = self.read_segment(segment)?;
+        if let Some(next) = manifest.segment(segment.number.wrapping_add(1))
+            && let Ok(file) = self.open_segment(next.number)
+        {
+            file.will_read();
+        }
+        Ok(bytes)
+    }
+
     /// Shows every operation of every whole record, in order. `progress` is called for each segment.
     pub fn replay(
         &self,
@@ -56,7 +67,10 @@ impl Journal {
         let (mut proven, mut last) = (manifest.proven, Position::default());
         for segment in &manifest.segments {
             progress();
-            let (bytes, mut end) = (self.read_segment(segment)?, segment_start(segment.number));
+            let (bytes, mut end) = (
+                self.read_segment_in_turn(manifest, segment)?,
+                segment_start(segment.number),
+            );
             let mut sealed = false;
             for record in whole_records(&bytes[SEGMENT_HEADER_BYTES as usize..], segment.salt, end)
             {
@@ -118,7 +132,7 @@ impl Journal {
         {
             let (start, whole) = (
                 end.max(segment_start(segment.number)),
-                self.read_segment(segment)?,
+                self.read_segment_in_turn(manifest, segment)?,
             );
             let bytes = whole.get(start.offset() as usize..).unwrap_or_default();
             let Some(last) = super::disk::last_nonzero(bytes) else {

@@ -42,15 +42,17 @@ impl Journal {
                 "a message lies beyond the journal's end",
             ));
         }
-        let lock = &self.state().sync.lock;
+        let rounds = &self.state().sync.rounds;
         let is_done = || self.sound_durable().is_ok_and(|durable| durable >= end);
-        let Some(guard) = lock.acquire_unless(&self.region, &is_done)? else {
+        let Some(mut leader) = rounds.lead_unless(&self.region, &is_done)? else {
             return Ok(());
         };
-        let (from, mut to) = (self.sound_durable()?, self.sound_end()?);
+        let from = self.sound_durable()?;
         if from >= end {
             return Ok(());
         }
+        leader.begin_round();
+        let (mut to, guard) = (self.sound_end()?, &leader.guard);
         // After a failed sync Linux may keep unwritten pages as clean, and a dead syncer may
         // have been told of a failure. Only writing the bytes again makes a sync mean something.
         guard.repair_with(|| {
@@ -70,7 +72,7 @@ impl Journal {
     }
 
     pub fn last_sync_failed(&self) -> bool {
-        self.state().sync.lock.is_spoiled()
+        self.state().sync.rounds.lock.is_spoiled()
     }
 
     /// For recovery, which must not take what a failed sync left in the cache for what the disk has.

@@ -130,7 +130,8 @@ impl Core {
         let mut copying_left = 2 * self.segment_bytes();
         for segment in &filled {
             let live = self.live_bytes_in(segment)?;
-            if live > segment.bytes / 4 && filled_bytes <= tolerated || copying_left == 0 {
+            // What is left in a segment that readers are working through will soon go by itself.
+            if live > 0 && filled_bytes <= tolerated || copying_left == 0 {
                 break;
             }
             self.reclaim(segment)?;

@@ -142,6 +142,7 @@ impl<'a> Commit<'a> {
             .filter(|change| !change.parcels.is_empty())
         {
             change.queue.wake_readers();
+            change.queue.index_ahead(change.parcels.len() as u64);
         }
         Ok(committed)
     }

@@ -9,17 +9,19 @@ use super::entry::{BODY_IN_BLOCKS, BODY_IN_JOURNAL, DURABLE, Entry};
 use super::layout::{BODY_BLOCK_HEADER_BYTES, Chunk};
 use crate::Result;
 use crate::codec::ShortBytes;
-use crate::journal::record::PUT_BYTES;
+use crate::journal::ReadAhead;
+use crate::journal::record::{PUT_BYTES, Position};
 use crate::message::{Header, Message, Properties, Timestamp};
 use crate::region::{Block, MAX_BLOCK_BYTES, require};
 
 const PIECE_BYTES: usize = (MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize;
 
-/// Lets one reader take a long body in pieces without starting over for each.
+/// Lets one reader take a long body in pieces, or a backlog's bodies, without starting over for each.
 #[derive(Default)]
 pub struct BodyCache {
     /// A sequence number, and that message's body.
     from_journal: RefCell<Option<(u64, Vec<u8>)>>,
+    backlog: RefCell<ReadAhead>,
     /// A sequence number, an index into that message's blocks, and that block.
     block: Cell<Option<(u64, usize, u64)>>,
 }
@@ -61,11 +63,11 @@ impl<'a> Delivery<'a> {
         if self.entry.has(BODY_IN_JOURNAL) {
             return Ok(());
         }
-        let (mut checksum, mut buffer) = (crc32fast::Hasher::new(), [0; 1024]);
+        let (mut checksum, mut buffer) = (crc32fast::Hasher::new(), [MaybeUninit::uninit(); 4096]);
         for offset in (0..self.header.body_bytes).step_by(buffer.len()) {
             let count = buffer.len().min(self.header.body_bytes - offset);
-            self.read_field(offset, &mut buffer[..count])?;
-            checksum.update(&buffer[..count]);
+            let at = self.entry.inline_body_offset() + offset as u64;
+            checksum.update(self.queue.region.read(at, &mut buffer[..count])?);
         }
         require(
             checksum.finalize() == self.entry.body_checksum(),
@@ -120,6 +122,7 @@ impl<'a> Delivery<'a> {
                 self.queue
                     .region
                     .read(at, &mut out[piece.start - offset..piece.end - offset])
+                    .map(drop)
             })?;
         } else {
             self.queue
@@ -167,12 +170,24 @@ impl<'a> Delivery<'a> {
         })
     }
 
+    fn body_position(&self) -> Position {
+        self.entry
+            .position()
+            .plus(PUT_BYTES + self.properties.len())
+    }
+
+    /// False if the whole body is not to be had that way.
+    fn copy_from_backlog(&self, out: &mut [MaybeUninit<u8>]) -> bool {
+        let (journal, mut backlog) = (&self.queue.core.journal, self.cache.backlog.borrow_mut());
+        let body = backlog.get(journal, self.body_position(), out.len());
+        body.filter(|body| crc32fast::hash(body) == self.entry.body_checksum())
+            .map(|body| out.write_copy_of_slice(body))
+            .is_some()
+    }
+
     fn body_from_journal(&self) -> Result<Vec<u8>> {
         let (journal, position) = (&self.queue.core.journal, self.entry.position());
-        let body = journal.read(
-            position.plus(PUT_BYTES + self.properties.len()),
-            self.header.body_bytes,
-        )?;
+        let body = journal.read(self.body_position(), self.header.body_bytes)?;
         if crc32fast::hash(&body) != self.entry.body_checksum() {
             return Err(journal.damaged_at(position, "a message's checksum is wrong"));
         }
@@ -181,15 +196,14 @@ impl<'a> Delivery<'a> {
 
     #[inline(never)]
     fn copy_from_journal(&self, offset: usize, out: &mut [MaybeUninit<u8>]) -> Result<()> {
-        let cached = self
-            .cache
-            .from_journal
-            .take()
-            .filter(|(sequence, _)| *sequence == self.header.sequence);
-        let body = cached.map_or_else(|| self.body_from_journal(), |(_, body)| Ok(body))?;
-        for (to, from) in out.iter_mut().zip(body.get(offset..).unwrap_or_default()) {
-            to.write(*from);
+        if out.len() == self.header.body_bytes && self.copy_from_backlog(out) {
+            return Ok(());
         }
+        let cached = self.cache.from_journal.take().filter(|(sequence, body)| {
+            (*sequence, body.len()) == (self.header.sequence, self.header.body_bytes)
+        });
+        let body = cached.map_or_else(|| self.body_from_journal(), |(_, body)| Ok(body))?;
+        out.write_copy_of_slice(&body[offset..offset + out.len()]);
         if offset + out.len() < body.len() {
             self.cache
                 .from_journal

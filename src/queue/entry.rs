@@ -301,7 +301,11 @@ impl<'a> Entry<'a> {
             stored.written.get(),
             stored.body_bytes.get(),
             stored.epoch.get(),
-            crc32fast::hash(properties).into(),
+            if properties.is_empty() {
+                0
+            } else {
+                crc32fast::hash(properties).into()
+            },
         ]);
         (seal ^ seal >> 32) << 32
     }

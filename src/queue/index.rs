@@ -1,16 +1,13 @@
-//! A queue's index of its ready messages.
-//!
-//! Writers never touch it. The first reader that needs a kind of key turns it on, and each such
-//! reader adds the messages that have arrived since.
+//! A queue's index of its ready messages: their keys, and searching by them.
 
 use std::ops::RangeInclusive;
 
 use super::entry::{Entry, Spot};
+use super::layout::Settings;
 use super::reading::ReadSide;
 use super::select::Lookup;
 use super::tree::Tree;
 use crate::Result;
-use crate::journal::record::Position;
 use crate::message::Properties;
 use crate::region::{damaged, require};
 
@@ -25,11 +22,16 @@ pub enum Field {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    Ordered { field: Field, by_priority: bool },
+    Ordered {
+        field: Field,
+        by_priority: bool,
+    },
     Expiry,
+    /// By priority, but only from the first message whose priority differed. Those before it are in order already.
+    MixedPriorities,
 }
 
-const KINDS: [Kind; 7] = [
+const KINDS: [Kind; 8] = [
     Kind::Ordered {
         field: Field::None,
         by_priority: false,
@@ -55,6 +57,7 @@ const KINDS: [Kind; 7] = [
         by_priority: true,
     },
     Kind::Expiry,
+    Kind::MixedPriorities,
 ];
 
 /// Sorts the highest priority first.
@@ -73,11 +76,20 @@ pub fn group(id: &[u8], rank: u8) -> u64 {
 }
 
 impl Kind {
-    fn number(self) -> u8 {
+    const fn number(self) -> u8 {
         match self {
-            Self::Ordered { field, by_priority } => field as u8 * 2 + u8::from(by_priority),
+            Self::Ordered { field, by_priority } => field as u8 * 2 + by_priority as u8,
             Self::Expiry => 6,
+            Self::MixedPriorities => 7,
         }
+    }
+
+    pub const fn bit(self) -> u64 {
+        1 << self.number()
+    }
+
+    pub fn among(bits: u64) -> impl Iterator<Item = Self> {
+        KINDS.into_iter().filter(move |kind| bits & kind.bit() != 0)
     }
 
     pub fn key(self, group: u64, sequence: u64) -> u128 {
@@ -86,9 +98,16 @@ impl Kind {
             | u128::from(sequence.min(MAX_SEQUENCE))
     }
 
-    fn key_of(self, entry: &Entry<'_>, properties: &Properties<'_>) -> Option<u128> {
+    fn key_of(
+        self,
+        settings: &Settings,
+        entry: &Entry<'_>,
+        properties: &Properties<'_>,
+    ) -> Option<u128> {
         let group = match self {
             Self::Expiry => properties.expires?.0,
+            Self::MixedPriorities if entry.sequence() < settings.mixed_from()? => return None,
+            Self::MixedPriorities => group(&[], rank(entry.priority())),
             Self::Ordered { field, by_priority } => {
                 let id = match field {
                     Field::None => &[],
@@ -143,11 +162,8 @@ impl<'a> ReadSide<'a> {
     ) -> Result<()> {
         let kinds = self.state.index.kinds.get();
         self.with_properties(entry, |properties| {
-            let active = KINDS
-                .into_iter()
-                .filter(|kind| kinds & 1 << kind.number() != 0);
-            active
-                .filter_map(|kind| kind.key_of(entry, properties))
+            Kind::among(kinds)
+                .filter_map(|kind| kind.key_of(self.queue.settings(), entry, properties))
                 .try_for_each(action)
         })?
     }
@@ -200,34 +216,6 @@ impl<'a> ReadSide<'a> {
         Ok(())
     }
 
-    /// Adds the messages that can be read by now. Tells what the first that cannot is waiting for.
-    fn catch_up(&self, kind: Kind) -> Result<Option<Position>> {
-        let index = &self.state.index;
-        let kinds = index.kinds.get() | 1 << kind.number();
-        if kinds != index.kinds.get() {
-            self.drop_index()?;
-            index
-                .cursor
-                .reset(self.state.cursor.spot(), self.state.cursor.passed.get());
-            index.kinds.set(kinds);
-        }
-        // A fast writer must not keep us here for ever. Its count may trail its tail by one.
-        let last = self.queue.record.writing.last_sequence.get();
-        while let Some(entry) = self.entry_at(index.cursor.spot())? {
-            if self.is_ready(&entry)? {
-                if let Some(pending) = self.gate(&entry)? {
-                    return Ok(Some(pending));
-                }
-                self.each_key(&entry, |key| self.tree().insert(key, entry.spot.0))?;
-            }
-            index.cursor.pass(&entry)?;
-            if entry.sequence() > last {
-                break;
-            }
-        }
-        Ok(None)
-    }
-
     /// The ready message with the lowest key in `keys` that `accept` takes.
     pub fn search(
         &self,
@@ -235,7 +223,7 @@ impl<'a> ReadSide<'a> {
         keys: RangeInclusive<u128>,
         accept: &dyn Fn(&Entry<'a>) -> Result<bool>,
     ) -> Result<Lookup<'a>> {
-        let pending = match self.catch_up(kind) {
+        let pending = match self.catch_up(kind.bit(), u64::MAX) {
             Ok(pending) => pending,
             Err(error) => {
                 self.drop_index()?;
@@ -275,7 +263,9 @@ impl<'a> ReadSide<'a> {
                 otherwise = Lookup::Pending(pending);
                 break;
             }
-            let key = self.with_properties(&entry, |properties| kind.key_of(&entry, properties))?;
+            let key = self.with_properties(&entry, |properties| {
+                kind.key_of(self.queue.settings(), &entry, properties)
+            })?;
             let better =
                 key.filter(|key| keys.contains(key) && best.is_none_or(|(best, _)| *key < best));
             if let Some(key) = better

@@ -9,12 +9,12 @@ use super::Core;
 use super::definition::{AUTO_ACKNOWLEDGE, JOURNALED, READER_ONLY, REPLICATING};
 use super::entry::{self, Entry, Spot};
 use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, ENTRY_HEADER_BYTES, QueueRecord};
-use super::placing::{MAX_INLINE_BODY_BYTES, MIXED_PRIORITIES, prefetch_room};
+use super::placing::{MAX_INLINE_BODY_BYTES, prefetch_room};
 use super::reading::Held;
 use super::select::Order;
 use super::writing::Batch;
 use crate::message::{Header, MAX_PRIORITY, Message, Outgoing, Properties, Timestamp};
-use crate::region::{Owner, Window};
+use crate::region::{Owner, Window, rarely};
 use crate::sys::clock;
 
 /// The most that [`Plain::properties`] takes.
@@ -40,17 +40,8 @@ pub struct Plain<'a> {
 /// `None` unless `holds`.
 #[inline(always)]
 fn expect(holds: bool) -> Option<()> {
-    if !holds {
-        rarely();
-        return None;
-    }
-    Some(())
+    if holds { Some(()) } else { rarely(None) }
 }
-
-/// Moves the code that calls it out of the way.
-#[cold]
-#[inline]
-fn rarely() {}
 
 impl Core {
     /// For the queue whose record is at `offset`.
@@ -96,12 +87,12 @@ impl<'a> Lane<'a> {
         expect(!needs_reader && flags & READER_ONLY == 0 || self.has_reader(now))?;
 
         let guard = state.lock.acquire_at_once(self.owner)?;
-        let priorities = settings.priorities.get();
-        expect(priorities == u64::from(message.priority) + 1 || priorities == MIXED_PRIORITIES)?;
+        expect(settings.knows_priority(message.priority))?;
+        expect(message.properties.correlation_id.is_empty() || state.correlated_from.get() != 0)?;
         expect(settings.deleting.get() == 0)?;
         let (last, bytes) = (state.sound_sequence()?, state.bytes.get());
         let (sequence, bytes) = (last.wrapping_add(1), bytes.wrapping_add(body.len() as u64));
-        self.expect_room(sequence, bytes)?;
+        let is_cramped = self.expect_room(sequence, bytes)?;
         let tail = Spot(self.record.published.tail.get());
         let stride = entry::stride_for(properties.len() + body.len());
         let chunk_bytes = self.window.get::<Chunk>(tail.chunk())?.block.bytes();
@@ -137,12 +128,17 @@ impl<'a> Lane<'a> {
         self.record.publish(&batch, now);
         let sleepers = &self.record.published.sleepers;
         sleepers.release_and_wake(guard, &self.core.region, self.number);
+        if is_cramped {
+            self.record.give_readers_time();
+        }
         Some(sequence)
     }
 
-    /// For the queue as it is once the writers' counts have reached these.
+    /// For the queue as it is once the writers' counts have reached these. Tells whether
+    /// the readers have only just made the room.
     #[inline(always)]
-    fn expect_room(&self, messages: u64, bytes: u64) -> Option<()> {
+    fn expect_room(&self, messages: u64, bytes: u64) -> Option<bool> {
+        const FEW_MESSAGES: u64 = 64;
         let (settings, state) = (&self.record.settings, &self.record.writing);
         let messages = messages.wrapping_add(state.reserved.get());
         let bytes = bytes.wrapping_add(state.reserved_bytes.get());
@@ -151,13 +147,14 @@ impl<'a> Lane<'a> {
                 && bytes.wrapping_sub(removed_bytes) <= settings.max_bytes.get()
         };
         if fits(state.known_removed.get(), state.known_removed_bytes.get()) {
-            return Some(());
+            return Some(false);
         }
-        self.record.learn_of_removals();
+        let gone = self.record.learn_of_removals();
         expect(fits(
             state.known_removed.get(),
             state.known_removed_bytes.get(),
-        ))
+        ))?;
+        Some(gone < FEW_MESSAGES)
     }
 
     #[inline(always)]
@@ -180,19 +177,19 @@ impl<'a> Lane<'a> {
             settings.readers.get() <= 1 || !self.core.is_probe_due(&settings.holders_probed, now),
         )?;
 
-        let _guard = state.lock.acquire_at_once(self.owner)?;
+        let guard = state.lock.acquire_at_once(self.owner)?;
         let (spot, mut tail) = (state.cursor.spot(), Spot(state.known_tail.get()));
         if spot == tail {
             tail = self.record.refresh_tail();
             expect(spot != tail)?;
         }
-        expect(state.index.kinds.get() == 0)?;
-        expect(order == Order::Arrival || settings.priorities.get() != MIXED_PRIORITIES)?;
+        expect(order == Order::Arrival || settings.mixed_from().is_none())?;
         let chunk = self.window.get::<Chunk>(spot.chunk())?;
         expect(spot.chunk() == tail.chunk() || spot.within() < chunk.used.get())?;
         let entry = self.plain_entry(spot)?;
         expect(entry.state().is_ready() && entry.is_in_memory_on(settings.id.get()))?;
         expect(!settings.is_stale(&entry, now))?;
+        expect(entry.sequence() > state.index.cursor.passed.get())?;
         let holder = match holder {
             Some(offset) => Some((offset, self.window.get::<ConnectionRecord>(offset)?)),
             None => expect(frees_nothing(&entry, chunk)).map(|()| None)?,
@@ -214,6 +211,7 @@ impl<'a> Lane<'a> {
         }
         state.pass_first(&entry, self.window);
         state.count_read(now);
+        guard.release();
         Some((value, held))
     }
 
@@ -223,13 +221,14 @@ impl<'a> Lane<'a> {
         let chunk = self.window.get::<Chunk>(held.spot.chunk())?;
         let holder = self.window.get::<ConnectionRecord>(held.connection)?;
 
-        let _guard = state.lock.acquire_at_once(self.owner)?;
+        let guard = state.lock.acquire_at_once(self.owner)?;
         let entry = self.plain_entry(held.spot)?;
         expect(held.is(&entry) && frees_nothing(&entry, chunk))?;
         state.count_acknowledgement(&entry, now);
         state.mark_gone(&entry, 0);
         holder.count_release();
         chunk.count_gone(&entry, true);
+        guard.release();
         Some(())
     }
 
@@ -252,6 +251,12 @@ impl Plain<'_> {
     #[inline(always)]
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// As [`crate::hub::Hub::time_offset`].
+    #[inline(always)]
+    pub fn hub_time_offset(&self) -> i64 {
+        self.window.header().time_offset.get() as i64
     }
 
     /// The time of this read.

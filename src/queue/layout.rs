@@ -57,7 +57,8 @@ pub mark: Word,
         /// Over all of the above.
         pub seal: Word,
         pub readers: Word,
-        /// The only priority seen so far plus one, zero for none, or `MIXED_PRIORITIES`.
+        /// The only priority seen so far plus one, or zero for none. Once there have been two:
+        /// `MIXED_PRIORITIES`, and a sequence number before which there was only one.
         pub priorities: Word,
         pub has_expiring: Word,
         pub deleting: Word,
@@ -93,6 +94,8 @@ pub mark: Word,
         /// Writes that were replicated, or discarded for want of a reader.
         pub passed_on: Word,
         pub discarded: Word,
+        /// No message before this one has a correlation id. Zero while none has.
+        pub correlated_from: Word,
     }
 
     #[repr(align(128))]

@@ -17,6 +17,9 @@ pub mod directory;
 mod entry;
 mod glance;
 mod index;
+mod indexing;
+#[cfg(test)]
+mod indexing_tests;
 pub mod info;
 pub mod inventory;
 pub mod lane;

@@ -1,20 +1,36 @@
 //! Finding room for a new entry: in the tail's chunk, a new chunk, or the index file.
 
 use super::entry::{self, BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry, Spot};
-use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, PREFETCH_BYTES};
+use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, PREFETCH_BYTES, Settings};
 use super::writing::{Batch, WriteSide};
-use crate::message::Header;
+use crate::message::{Header, Properties};
 use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Window, Word};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
-pub(super) const MIXED_PRIORITIES: u64 = u64::MAX;
+const MIXED_PRIORITIES: u64 = 1 << 63;
 const MIN_CHUNK_BYTES: u64 = 1024;
 pub(super) const MAX_INLINE_BODY_BYTES: usize = 16 << 10;
 /// Past this much on one queue, durable bodies stay in the journal alone.
 const MAX_CACHED_BACKLOG_BYTES: u64 = 8 << 20;
+/// Past this depth their entries go to the index file, whose pages cost each writer more to touch.
+const MAX_DEPTH_IN_MEMORY: u64 = 1 << 18;
 /// A queue that fills a chunk within this time gets a larger one next.
 const BUSY_NANOSECONDS: u64 = 100_000_000;
+
+impl Settings {
+    #[inline(always)]
+    pub(super) fn mixed_from(&self) -> Option<u64> {
+        self.priorities.get().checked_sub(MIXED_PRIORITIES)
+    }
+
+    /// Whether a message of this priority leaves `priorities` as it is.
+    #[inline(always)]
+    pub(super) fn knows_priority(&self, priority: u8) -> bool {
+        let seen = self.priorities.get();
+        seen == u64::from(priority) + 1 || seen >= MIXED_PRIORITIES
+    }
+}
 
 /// Fetches the lines that a stream's next messages will take, while they lie in the tail's chunk.
 #[inline(always)]
@@ -53,11 +69,18 @@ impl<'a> WriteSide<'a> {
         batch.bytes = batch.bytes.wrapping_add(body.len() as u64);
         batch.journal_bytes = batch.journal_bytes.wrapping_add(entry.journal_bytes());
         let settings = self.queue.settings();
-        let (seen, this) = (settings.priorities.get(), u64::from(header.priority) + 1);
-        if seen != this && seen != MIXED_PRIORITIES {
-            settings
-                .priorities
-                .set(if seen == 0 { this } else { MIXED_PRIORITIES });
+        // Not this message's own number, since its batch may be abandoned.
+        let next = self.state.last_sequence.get().wrapping_add(1);
+        if !settings.knows_priority(header.priority) {
+            settings.priorities.set(match settings.priorities.get() {
+                0 => u64::from(header.priority) + 1,
+                _ => MIXED_PRIORITIES | next,
+            });
+        }
+        if self.state.correlated_from.get() == 0
+            && Properties::decode(properties).is_some_and(|given| !given.correlation_id.is_empty())
+        {
+            self.state.correlated_from.set(next);
         }
         if flags & entry::EXPIRING != 0 && settings.has_expiring.get() == 0 {
             settings.has_expiring.set(1);
@@ -102,7 +125,10 @@ impl<'a> WriteSide<'a> {
         let backlog = batch
             .journal_bytes
             .saturating_sub(self.queue.record.reading.removed_journal_bytes.get());
-        let memory_to_spare = backlog < MAX_CACHED_BACKLOG_BYTES
+        let depth = batch
+            .sequence
+            .saturating_sub(self.queue.record.reading.removed.get());
+        let memory_to_spare = depth < MAX_DEPTH_IN_MEMORY
             && region.header().pool.memory_in_use() < region.header().cache_limit.get();
         let in_journal_alone = |arena| {
             self.place_in(
@@ -119,7 +145,7 @@ impl<'a> WriteSide<'a> {
                 .or_else(|error: Error| in_journal_alone(Arena::Memory).map_err(|_| error));
         }
         let placed = match body.len() {
-            ..=MAX_INLINE_BODY_BYTES => {
+            ..=MAX_INLINE_BODY_BYTES if backlog < MAX_CACHED_BACKLOG_BYTES => {
                 self.place_in(Arena::Memory, batch.tail, header, flags, properties, body)
             }
             _ => in_journal_alone(Arena::Memory),

@@ -74,6 +74,16 @@ impl<'a> Queue<'a> {
         Ok(side)
     }
 
+    /// `None` if that would take a wait or a repair.
+    pub(super) fn lock_reading_at_once(self) -> Option<ReadSide<'a>> {
+        let state = &self.record.reading;
+        Some(ReadSide {
+            queue: self,
+            state,
+            guard: state.lock.acquire_at_once(self.region.own_attachment()?)?,
+        })
+    }
+
     fn free_first_chunk(&self, list: &Word) -> Result<()> {
         self.region
             .free_blocks(&self.region.get::<Chunk>(list.get())?.body)?;

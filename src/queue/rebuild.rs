@@ -3,7 +3,7 @@
 //! The first pass learns what is dead and what was copied forward; the second appends the rest
 //! in sequence order. Memory grows with those two sets and not with the backlog.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::definition::{Definition, QueueConfig};
 use super::entry::{MOVED, RECOVERED};
@@ -133,7 +133,7 @@ impl Core {
                 .unwrap_or(0),
         );
 
-        let mut queues = HashMap::new();
+        let mut queues = BTreeMap::new();
         for key in self.record_keys(Space::Queues, &[])? {
             let definition = self
                 .record(Space::Queues, &key)?
@@ -169,8 +169,8 @@ impl Core {
         Ok(())
     }
 
-    fn survey(&self, manifest: &Manifest, progress: &dyn Fn()) -> Result<HashMap<u64, History>> {
-        let mut histories = HashMap::<u64, History>::new();
+    fn survey(&self, manifest: &Manifest, progress: &dyn Fn()) -> Result<BTreeMap<u64, History>> {
+        let mut histories = BTreeMap::<u64, History>::new();
         let replayed = self
             .journal
             .replay(manifest, progress, |position, operation| {

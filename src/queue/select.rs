@@ -4,7 +4,6 @@ use super::delivery::{BodyCache, Delivery};
 use super::entry::{EXPIRING, Entry, GATED, TOGETHER};
 use super::index::{self, Field, Kind, MAX_SEQUENCE};
 use super::layout::Settings;
-use super::placing::MIXED_PRIORITIES;
 use super::reading::ReadSide;
 use super::states::Fate;
 use crate::Result;
@@ -121,10 +120,7 @@ impl Select<'_> {
             field,
             by_priority: self.order == Order::Priority || self.priority.is_some(),
         };
-        let (first_rank, last_rank) = self
-            .priority
-            .map(index::rank)
-            .map_or((0, u8::MAX), |rank| (rank, rank));
+        let (first_rank, last_rank) = ranks_of(self.priority);
         let start = match (self.after, self.order) {
             (None, _) => (first_rank, 0),
             (Some(after), Order::Arrival) => (first_rank, after.sequence),
@@ -138,6 +134,13 @@ impl Select<'_> {
                 ..=kind.key(index::group(id, last_rank), MAX_SEQUENCE),
         )
     }
+}
+
+/// The first and last that a priority, or none, allows.
+fn ranks_of(priority: Option<u8>) -> (u8, u8) {
+    priority
+        .map(index::rank)
+        .map_or((0, u8::MAX), |rank| (rank, rank))
 }
 
 #[derive(Clone, Copy)]
@@ -188,9 +191,7 @@ impl<'a> ReadSide<'a> {
             return Ok(Lookup::Nothing);
         };
         // While every message has had one priority, the two orders are the same.
-        if select.order == Order::Priority
-            && self.queue.settings().priorities.get() == MIXED_PRIORITIES
-        {
+        if select.order == Order::Priority && self.queue.settings().mixed_from().is_some() {
             return self.find_by_index(select, now);
         }
         if select.filter.is_some() {
@@ -203,8 +204,38 @@ impl<'a> ReadSide<'a> {
 
     #[inline(never)]
     fn find_by_index(&self, select: &Select<'_>, now: u64) -> Result<Lookup<'a>> {
+        let by_priority_alone = Select {
+            priority: None,
+            ..*select
+        };
+        if by_priority_alone.is_first() {
+            return self.find_by_priority(select.priority);
+        }
         let (kind, keys) = select.keys();
         self.search(kind, keys, &|entry| self.matches(select, entry, now))
+    }
+
+    /// The first message of `wanted`, or of the highest priority. Of those that came before the
+    /// priorities were mixed, only the oldest can be it.
+    fn find_by_priority(&self, wanted: Option<u8>) -> Result<Lookup<'a>> {
+        let Some(oldest) = self.first_ready()? else {
+            return Ok(Lookup::Nothing);
+        };
+        let mut found = Lookup::Nothing;
+        if self.queue.settings().mixed_from().is_some() {
+            let key = |rank, sequence| Kind::MixedPriorities.key(index::group(&[], rank), sequence);
+            let (first, last) = ranks_of(wanted);
+            let keys = key(first, 0)..=key(last, MAX_SEQUENCE);
+            found = self.search(Kind::MixedPriorities, keys, &|_| Ok(true))?;
+        }
+        let is_beaten =
+            matches!(found, Lookup::Found(other) if other.priority() > oldest.priority());
+        if is_beaten || wanted.is_some_and(|wanted| wanted != oldest.priority()) {
+            return Ok(found);
+        }
+        Ok(self
+            .gate(&oldest)?
+            .map_or(Lookup::Found(oldest), Lookup::Pending))
     }
 
     #[inline(never)]

@@ -10,9 +10,6 @@ use crate::region::{Guard, Word, damaged};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
-/// About a microsecond. A shallow queue gets fewer, since its reader would run dry.
-const MAX_PAUSES_WHEN_FULL: u64 = 48;
-
 /// The writers' counters as they will be once the entries placed so far are published.
 pub(super) struct Batch {
     pub tail: Spot,
@@ -95,10 +92,7 @@ impl<'a> Queue<'a> {
                 return Ok(None);
             }
             drop(side);
-            // Each refusal takes a cache line from the reader. A writer that retries at once
-            // would slow down the very process that it is waiting for.
-            let pauses = (self.settings().max_messages.get() / 8).min(MAX_PAUSES_WHEN_FULL);
-            (0..pauses).for_each(|_| std::hint::spin_loop());
+            self.record.give_readers_time();
             return Err(self.full());
         }
         let mut batch = side.begin()?;
@@ -116,9 +110,12 @@ impl<'a> Queue<'a> {
         self.record.publish(&batch, now);
         let sleepers = &self.record.published.sleepers;
         sleepers.release_and_wake(side.guard, self.region, self.number);
-        if batch.tail.chunk() != chunk && self.may_expire() {
-            // With no reader and no limit, nothing else would ever drop them.
-            let _ = self.tidy();
+        if batch.tail.chunk() != chunk {
+            if self.may_expire() {
+                // With no reader and no limit, nothing else would ever drop them.
+                let _ = self.tidy();
+            }
+            self.index_ahead(1);
         }
         Ok(Some(header.sequence))
     }
@@ -131,16 +128,28 @@ impl Writing {
     }
 }
 
-/// Under the writers' lock.
 impl QueueRecord {
-    #[inline(always)]
-    pub(super) fn learn_of_removals(&self) {
-        let (state, reading) = (&self.writing, &self.reading);
-        state.known_removed.set(reading.removed.get());
-        state.known_removed_bytes.set(reading.removed_bytes.get());
+    /// For a queue at its limit, with no lock held. Each look at the readers' counts takes a cache
+    /// line from them, so a writer that looked again at once would slow down those it waits for.
+    #[inline(never)]
+    pub(super) fn give_readers_time(&self) {
+        /// One to three microseconds. A shallow queue gets fewer, since its reader would run dry.
+        const MOST_PAUSES: u64 = 48;
+        let pauses = (self.settings.max_messages.get() / 8).min(MOST_PAUSES);
+        (0..pauses).for_each(|_| std::hint::spin_loop());
     }
 
-    /// Makes the batch visible by one store. If we die after it, `repair` sets the counters.
+    /// Under the writers' lock. Tells how many have gone since the last time.
+    #[inline(always)]
+    pub(super) fn learn_of_removals(&self) -> u64 {
+        let (state, reading) = (&self.writing, &self.reading);
+        let before = state.known_removed.get();
+        state.known_removed.set(reading.removed.get());
+        state.known_removed_bytes.set(reading.removed_bytes.get());
+        state.known_removed.get().wrapping_sub(before)
+    }
+
+    /// Under the writers' lock. One store makes the batch visible; if we die after it, `repair` sets the counters.
     #[inline(always)]
     pub(super) fn publish(&self, batch: &Batch, now: u64) {
         let state = &self.writing;

@@ -45,7 +45,7 @@ impl Sleepers {
     /// The same after a change under `guard`, whose release serves as the fence where it can.
     #[inline(always)]
     pub fn release_and_wake(&self, guard: Guard<'_>, region: &Region, queue_number: u32) {
-        drop(guard);
+        guard.release();
         mortal_point();
         fence_after_swap(Ordering::SeqCst);
         self.ring_if_wanted(region, queue_number);

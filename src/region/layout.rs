@@ -5,10 +5,11 @@ use std::sync::atomic::AtomicU32;
 use super::lock::Lock;
 use super::memory::shared;
 use super::pool::{MAX_BLOCK_BYTES, Pool};
+use super::rounds::Rounds;
 use super::word::{Text, Word};
 
 pub const MAGIC: u64 = u64::from_le_bytes(*b"IQRREGN\0");
-pub const VERSION: u64 = 2;
+pub const VERSION: u64 = 3;
 pub const SLOTS: usize = 4096;
 pub const BELLS: usize = 64;
 pub const NOTE_STORES: usize = 2048;
@@ -104,7 +105,7 @@ shared! {
 
     #[repr(align(128))]
     pub struct SyncState {
-        pub lock: Lock,
+        pub rounds: Rounds,
         /// Everything before this is on disk.
         pub durable: Word,
         /// Seals of `durable` and of its last or next value, since the two words change apart.

@@ -24,7 +24,6 @@ shared! {
 
 pub struct Guard<'a> {
     lock: &'a Lock,
-    wakes: i32,
 }
 
 impl Lock {
@@ -61,7 +60,7 @@ impl Lock {
         if !self.take(0, me) {
             self.spin_then_sleep(region, me)?;
         }
-        Ok(self.guard(1))
+        Ok(self.guard())
     }
 
     /// `None` if that would take a wait or a repair.
@@ -71,31 +70,28 @@ impl Lock {
         if !self.take(0, me.0) {
             return None;
         }
-        let guard = self.guard(1);
+        let guard = self.guard();
         (!self.is_spoiled()).then_some(guard)
     }
 
     #[inline]
     #[cfg_attr(test, track_caller)]
-    fn guard(&self, wakes: i32) -> Guard<'_> {
+    fn guard(&self) -> Guard<'_> {
         mortal_point();
-        Guard { lock: self, wakes }
+        Guard { lock: self }
     }
 
-    /// Gives up, with `None`, as soon as `done` holds. Releasing wakes every waiter to ask again.
+    /// Gives up, with `None`, if `done` holds after a wake of `topic`.
     #[cfg_attr(test, track_caller)]
-    pub fn acquire_unless(
+    pub(super) fn acquire_unless(
         &self,
         region: &Region,
+        topic: u32,
         done: &dyn Fn() -> bool,
     ) -> Result<Option<Guard<'_>>> {
         let me = region.owner()?.0;
-        let taken = !done() && (self.take(0, me) || self.sleep(region, me, done)?);
-        Ok(if taken {
-            Some(self.guard(futex::EVERYONE))
-        } else {
-            None
-        })
+        let taken = self.take(0, me) || self.sleep(region, me, topic, done)?;
+        Ok(if taken { Some(self.guard()) } else { None })
     }
 
     #[cfg_attr(test, track_caller)]
@@ -105,12 +101,26 @@ impl Lock {
             let seen = self.holder.load(Ordering::Relaxed);
             seen != 0 && !region.is_alive(super::Owner(seen & !WAITERS)) && self.inherit(seen, me)
         };
-        Ok(if taken { Some(self.guard(1)) } else { None })
+        Ok(if taken { Some(self.guard()) } else { None })
+    }
+
+    /// Tells whether a waiter had flagged the lock.
+    #[inline(always)]
+    pub(super) fn unlock(&self) -> bool {
+        mortal_point();
+        self.holder.swap(0, Ordering::Release) & WAITERS != 0
+    }
+
+    #[inline(always)]
+    fn release(&self) {
+        if self.unlock() {
+            self.wake(1, futex::ANY_TOPIC);
+        }
     }
 
     #[cold]
-    fn wake(&self, waiters: i32) {
-        futex::wake(&self.holder, waiters, futex::ANY_TOPIC);
+    pub(super) fn wake(&self, waiters: i32, topics: u32) {
+        futex::wake(&self.holder, waiters, topics);
     }
 
     #[cold]
@@ -121,10 +131,11 @@ impl Lock {
                 return Ok(());
             }
         }
-        self.sleep(region, me, &|| false).map(drop)
+        self.sleep(region, me, futex::ANY_TOPIC, &|| false)
+            .map(drop)
     }
 
-    fn sleep(&self, region: &Region, me: u32, done: &dyn Fn() -> bool) -> Result<bool> {
+    fn sleep(&self, region: &Region, me: u32, topic: u32, done: &dyn Fn() -> bool) -> Result<bool> {
         let mut last_progress = Instant::now();
         let mut last_probe = last_progress;
         while !done() {
@@ -148,7 +159,7 @@ impl Lock {
                 if self.inherit(seen, me) {
                     return Ok(true);
                 }
-            } else if futex::wait(&self.holder, seen, futex::ANY_TOPIC, PROBE_PERIOD) {
+            } else if futex::wait(&self.holder, seen, topic, PROBE_PERIOD) {
                 last_progress = Instant::now();
             } else if last_probe.elapsed() >= PROBE_PERIOD {
                 last_probe = Instant::now();
@@ -186,6 +197,12 @@ impl Guard<'_> {
         result
     }
 
+    /// Cheaper than dropping, which must ask whether the thread is panicking.
+    #[inline(always)]
+    pub fn release(self) {
+        std::mem::ManuallyDrop::new(self).lock.release();
+    }
+
     pub fn spoil(&self) {
         self.lock.spoiled.store(1, Ordering::Release);
     }
@@ -197,9 +214,6 @@ impl Drop for Guard<'_> {
         if std::thread::panicking() {
             self.spoil();
         }
-        mortal_point();
-        if self.lock.holder.swap(0, Ordering::Release) & WAITERS != 0 {
-            self.lock.wake(self.wakes);
-        }
+        self.lock.release();
     }
 }

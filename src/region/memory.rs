@@ -75,12 +75,31 @@ pub fn damaged(what: &str) -> Error {
     )
 }
 
+/// Moves the branch that calls it out of the way.
+#[cold]
+#[inline]
+pub fn rarely<T>(value: T) -> T {
+    value
+}
+
 #[inline]
 pub fn require(holds: bool, what_is_damaged: &str) -> Result<()> {
     if holds {
         Ok(())
     } else {
         Err(damaged(what_is_damaged))
+    }
+}
+
+/// # Safety
+/// `address` must lead to as many bytes of the mapping as `out` has.
+#[inline(always)]
+unsafe fn copy_out(address: *const u8, out: &mut [MaybeUninit<u8>]) -> &[u8] {
+    let start = out.as_mut_ptr().cast();
+    // SAFETY: no slice of the mapping exists that `out` could overlap, and the copy fills it.
+    unsafe {
+        address.copy_to_nonoverlapping(start, out.len());
+        std::slice::from_raw_parts(start, out.len())
     }
 }
 
@@ -176,7 +195,11 @@ impl Memory {
         backing
             .file
             .with(|file| file::allocate(file, offset - backing.start, bytes))?;
-        self.learn_end(backing, offset + bytes)
+        self.learn_end(backing, offset + bytes)?;
+        if self.arena_of(offset) == Arena::Memory {
+            self.mapping.populate(offset as usize, bytes as usize);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -265,11 +288,10 @@ impl Memory {
     }
 
     #[inline]
-    pub fn read(&self, offset: u64, out: &mut [MaybeUninit<u8>]) -> Result<()> {
+    pub fn read<'r>(&self, offset: u64, out: &'r mut [MaybeUninit<u8>]) -> Result<&'r [u8]> {
         let address = self.address(offset, out.len())?;
-        // SAFETY: as in `write`.
-        unsafe { address.copy_to_nonoverlapping(out.as_mut_ptr().cast(), out.len()) };
-        Ok(())
+        // SAFETY: in range.
+        Ok(unsafe { copy_out(address, out) })
     }
 
     #[inline]
@@ -317,11 +339,14 @@ impl<'a> Window<'a> {
         const { assert!(size_of::<T>() as u64 <= HEAP_START) };
         #[cfg(test)]
         super::death::LOOKS.set(super::death::LOOKS.get() + 1);
-        let fits = offset >= HEAP_START
-            && offset <= self.end - size_of::<T>() as u64
-            && offset.is_multiple_of(align_of::<T>() as u64);
+        if offset < HEAP_START
+            || offset > self.end - size_of::<T>() as u64
+            || !offset.is_multiple_of(align_of::<T>() as u64)
+        {
+            return rarely(None);
+        }
         // SAFETY: in range and aligned, and `Shared` types accept any bytes from any writer.
-        fits.then(|| unsafe { &*self.base.add(offset as usize).cast::<T>() })
+        Some(unsafe { &*self.base.wrapping_add(offset as usize).cast::<T>() })
     }
 
     #[inline(always)]
@@ -336,12 +361,9 @@ impl<'a> Window<'a> {
 
     #[inline(always)]
     pub fn read(self, offset: u64, out: &mut [MaybeUninit<u8>]) -> Option<&[u8]> {
-        let (address, start) = (self.address(offset, out.len())?, out.as_mut_ptr().cast());
-        // SAFETY: as in `Memory::write`. The copy fills all of `out`.
-        unsafe {
-            address.copy_to_nonoverlapping(start, out.len());
-            Some(std::slice::from_raw_parts(start, out.len()))
-        }
+        let address = self.address(offset, out.len())?;
+        // SAFETY: in range.
+        Some(unsafe { copy_out(address, out) })
     }
 
     pub fn to_vec(self, offset: u64, bytes: usize) -> Option<Vec<u8>> {

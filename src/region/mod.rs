@@ -7,6 +7,7 @@ pub mod layout;
 mod lock;
 mod memory;
 mod pool;
+mod rounds;
 mod seal;
 mod word;
 
@@ -24,7 +25,7 @@ use std::sync::atomic::fence as fence_after_swap;
 use layout::{SLOTS, Slot};
 pub use lock::{Guard, Lock, STALL_LIMIT};
 pub(crate) use memory::shared;
-pub use memory::{Arena, Memory, Shared, Window, damaged, require};
+pub use memory::{Arena, Memory, Shared, Window, damaged, rarely, require};
 pub use pool::{Block, MAX_BLOCK_BYTES};
 pub use seal::seal_of;
 pub use word::{Text, Word};

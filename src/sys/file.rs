@@ -190,9 +190,10 @@ pub fn allocate(file: &File, offset: u64, bytes: u64) -> io::Result<()> {
     }
 }
 
-pub fn drop_cache(file: &File) -> io::Result<()> {
+/// About the whole file.
+pub fn advise(file: &File, advice: libc::c_int) -> io::Result<()> {
     // SAFETY: no memory is passed.
-    match unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) } {
+    match unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, advice) } {
         0 => Ok(()),
         error => Err(io::Error::from_raw_os_error(error)),
     }

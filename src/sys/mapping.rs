@@ -72,6 +72,20 @@ impl Mapping {
             .map(drop)
     }
 
+    /// Saves a fault for each page, here and in other processes, which then map many pages to a
+    /// fault. Before Linux 5.14 it does nothing.
+    pub fn populate(&self, offset: usize, bytes: usize) {
+        assert!(offset + bytes <= self.bytes);
+        // SAFETY: advice on our own range, which changes no byte.
+        unsafe {
+            libc::madvise(
+                self.base.add(offset).cast(),
+                bytes,
+                libc::MADV_POPULATE_WRITE,
+            )
+        };
+    }
+
     pub fn hide_from_children(&self) -> io::Result<()> {
         // SAFETY: advice on our own range.
         super::retry(|| unsafe { libc::madvise(self.base.cast(), self.bytes, libc::MADV_DONTFORK) })

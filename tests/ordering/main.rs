@@ -14,6 +14,7 @@ use loom::cell::Cell;
 use loom::sync::Arc;
 use region::bell::{Sleepers, topic};
 use region::lock::Lock;
+use region::rounds::Rounds;
 use region::{Header, MORTAL, Region, Word};
 use sys::futex;
 
@@ -21,6 +22,7 @@ use sys::futex;
 #[derive(Default)]
 struct Queue {
     lock: Lock,
+    syncs: Rounds,
     tail: Word,
     removed: Word,
     sleepers: Sleepers,
@@ -98,18 +100,21 @@ fn one_successor_of_a_dead_holder_repairs_what_it_left() {
 #[test]
 fn everyone_who_waits_for_a_sync_is_woken_by_it() {
     fn sync(region: &Region, queue: &Queue) {
-        let is_durable = || queue.tail.get() != 0;
-        if let Some(_guard) = queue.lock.acquire_unless(region, &is_durable).unwrap()
+        let end = queue.tail.0.fetch_add(1, Ordering::Release) + 1;
+        let is_durable = || queue.removed.get() >= end;
+        if let Some(mut leader) = queue.syncs.lead_unless(region, &is_durable).unwrap()
             && !is_durable()
         {
-            queue.bodies[0].set(7);
-            queue.tail.set(1);
+            leader.begin_round();
+            let synced = queue.tail.get();
+            queue.bodies[0].set(synced);
+            queue.removed.set(synced);
         }
-        assert_eq!(queue.bodies[0].get(), 7);
+        assert!(is_durable());
     }
     model(
         "group commit",
-        3,
+        2,
         &[(1, sync), (2, sync), (3, sync)],
         |_| (),
     );

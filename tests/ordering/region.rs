@@ -5,6 +5,8 @@
 pub mod bell;
 #[path = "../../src/region/lock.rs"]
 pub mod lock;
+#[path = "../../src/region/rounds.rs"]
+pub mod rounds;
 #[path = "../../src/region/word.rs"]
 mod word;
 

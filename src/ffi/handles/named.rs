@@ -30,6 +30,11 @@ fn is_same(given: &[u8], known: &[u8]) -> bool {
         }
 }
 
+#[inline(never)]
+fn is_spelled_otherwise(given: &[u8], connection: &Connection) -> bool {
+    name::matches(given, &connection.queue)
+}
+
 impl<'a> Named<'a> {
     #[inline]
     pub fn new(block: HBKDEF, queue: &'a Span, index: u32) -> Self {
@@ -44,9 +49,13 @@ impl<'a> Named<'a> {
     fn fits(self, connection: &Connection) -> bool {
         connection.index == self.index
             && connection.block == self.block
-            && self.queue.map(Span::bytes).is_none_or(|given| {
-                is_same(given, &connection.spelling) || name::matches(given, &connection.queue)
-            })
+            && match self.queue {
+                Some(given) => {
+                    is_same(given.bytes(), &connection.spelling)
+                        || is_spelled_otherwise(given.bytes(), connection)
+                }
+                None => true,
+            }
     }
 
     /// Other threads may use the connection meanwhile, so that their writes share a sync.

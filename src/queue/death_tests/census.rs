@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 const FOLDERS: [&str; 4] = ["src/hub", "src/journal", "src/queue", "src/region"];
-const CHANGES: [&str; 11] = [
+const CHANGES: [&str; 13] = [
     ".set(",
     ".add(",
     ".subtract(",
@@ -15,6 +15,8 @@ const CHANGES: [&str; 11] = [
     "owner()?.store(",
     "acquire(",
     "acquire_unless(",
+    "lead_unless(",
+    "acquire_at_once(",
     "mortal_point()",
     "point_with(",
 ];

@@ -12,6 +12,7 @@ use crate::journal::manifest::segment_name;
 use crate::journal::{Journal, NOTED_TALLIES, Tally};
 use crate::queue::Core;
 use crate::queue::commit::Commit;
+use crate::queue::indexing::SHALLOW_MESSAGES;
 use crate::queue::records::{RecordChange, Space};
 use crate::region::death::{self, may_come};
 use crate::sys::file::KeptFile;
@@ -189,6 +190,17 @@ fn indexed_queue(hub: &Hub, indexed: u16, more: u16) {
     }
 }
 
+/// The first message in its chunk has gone, and `depth` follow it.
+fn plain_queue(hub: &Hub, name: &str, depth: u64) {
+    hub.add_queue(name, &QueueConfig::default()).unwrap();
+    let (writer, mut reader) = (hub.writer(name).unwrap(), hub.reader(name).unwrap());
+    for _ in 0..=depth {
+        writer.write(&Outgoing::new(b"plain")).unwrap();
+    }
+    let first = take(&mut reader, &Select::FIRST);
+    reader.acknowledge(first).unwrap();
+}
+
 fn transact(hub: &Hub) {
     let (mut reader, mut transaction) = (hub.reader("DISK").unwrap(), hub.transaction());
     for name in ["MEMORY", "VOLATILE"] {
@@ -302,6 +314,39 @@ pub const SCENARIOS: &[Scenario] = &[
     Scenario::attached("an indexed read", |hub| consume(hub, "LONG", &BY_PRIORITY))
         .after(|hub| indexed_queue(hub, 3, 1))
         .thorough_in(&["tree.rs", "index.rs"]),
+    Scenario::attached("a write that indexes a deep queue", |hub| {
+        let body = [1; 20_000];
+        write(
+            hub,
+            "DEEP",
+            &Outgoing {
+                body: &body,
+                ..with_id(b"id")
+            },
+        )
+    })
+    .after(|hub| plain_queue(hub, "DEEP", SHALLOW_MESSAGES)),
+    Scenario::attached("a write in the fast lane", |hub| {
+        write(hub, "FAST", &Outgoing::new(b"fast"))
+    })
+    .after(|hub| plain_queue(hub, "FAST", 1))
+    .thorough_in(&["lane.rs", "writing.rs"]),
+    Scenario::attached("a read in the fast lane", |hub| {
+        consume(hub, "FAST", &Select::FIRST)
+    })
+    .after(|hub| plain_queue(hub, "FAST", 2))
+    .thorough_in(&["lane.rs", "states.rs"]),
+    Scenario::attached("a read in the fast lane that acknowledges", |hub| {
+        let mut reader = hub.reader("FAST").unwrap();
+        may_come();
+        take(&mut reader, &Select::FIRST);
+    })
+    .after(|hub| {
+        plain_queue(hub, "FAST", 2);
+        hub.modify_queue("FAST", |config| config.auto_acknowledge = true)
+            .unwrap();
+    })
+    .thorough_in(&["lane.rs", "states.rs"]),
     Scenario::attached("a short write", |hub| write(hub, "MEMORY", &with_id(b"id")))
         .thorough_in(&["writing.rs"]),
     Scenario::attached("a long write", |hub| {
