@@ -9,7 +9,7 @@ mkdir -p "$hub_disk" "$(dirname "$results")"
 source scripts/scratch-install.sh
 
 common=(-std=gnu17 -D_GNU_SOURCE -Ibench/common bench/common/*.c)
-"${CXX:-g++}" -O2 -Wall -Wextra -Werror -Ibench/common -Ibench/race \
+"${CXX:-g++}" -O2 -DNDEBUG -Wall -Wextra -Werror -Ibench/common -Ibench/race \
     -c -o "$scratch/boost.o" bench/race/peers/boost.cpp
 compile_c race "${common[@]}" -Ibench/race bench/race/*.c bench/race/peers/*.c "$scratch/boost.o" \
     -lhiredis -lsqlite3 -lzmq -lstdc++ -lrt -pthread

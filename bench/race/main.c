@@ -12,8 +12,8 @@ enum { MAX_ENTRANTS = 16 };
 
 static const struct course courses[] = {
     {"64 B", STREAM, 64, 4096, 1,
-     .entrants = ENTRANTS(&peer_iqr, &peer_iqr_crowded, &peer_pams, BLOCKING, POLLING, &peer_pipe,
-                          &peer_ring)},
+     .entrants = ENTRANTS(&peer_iqr, &peer_iqr_crowded, &peer_iqr_threaded, &peer_pams, BLOCKING,
+                          POLLING, &peer_pipe, &peer_ring)},
     {"64 B, depth 10", STREAM, 64, 10, 1,
      .entrants = ENTRANTS(&peer_iqr, &peer_posix, &peer_posix_polling, &peer_ring)},
     {"4 KiB", STREAM, 4096, 256, 1,

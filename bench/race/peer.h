@@ -49,7 +49,7 @@ struct peer {
     void (*close)(void);
 };
 
-extern const struct peer peer_iqr, peer_iqr_crowded, peer_pams, peer_posix, peer_posix_polling,
+extern const struct peer peer_iqr, peer_iqr_crowded, peer_iqr_threaded, peer_pams, peer_posix, peer_posix_polling,
     peer_sysv, peer_sysv_polling, peer_pipe, peer_socket, peer_zeromq, peer_boost,
     peer_boost_polling, peer_ring, peer_disk, peer_group_commit, peer_sqlite, peer_redis;
 

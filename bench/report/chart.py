@@ -41,11 +41,15 @@ def panel(results: Results, course: str) -> tuple[list[str], int]:
         least, greatest = (LABEL_WIDTH + scale * end for end in (figure.least, figure.greatest))
         elements += [
             f'<text class="name" x="{LABEL_WIDTH - 6}" y="{y + 4}">{escape(name)}</text>',
-            f'<rect class="{kind(name)}" x="{LABEL_WIDTH}" y="{y - 7}" '
-            f'width="{max(1, scale * figure.median):.1f}" height="14"/>',
+            (
+                f'<rect class="{kind(name)}" x="{LABEL_WIDTH}" y="{y - 7}" '
+                f'width="{max(1, scale * figure.median):.1f}" height="14"/>'
+            ),
             f'<line x1="{least:.1f}" x2="{greatest:.1f}" y1="{y}" y2="{y}"/>',
-            f'<text x="{greatest + 6:.1f}" y="{y + 4}">'
-            f"{(number if is_time else rate)(figure.median)}</text>",
+            (
+                f'<text x="{greatest + 6:.1f}" y="{y + 4}">'
+                f"{(number if is_time else rate)(figure.median)}</text>"
+            ),
         ]
     return elements, 42 + len(figures) * ROW_HEIGHT
 
@@ -63,8 +67,10 @@ def svg(results: Results) -> str:
     key = "A bar is the median turn; its line runs from the least to the greatest."
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}">',
+            (
+                f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+                f'viewBox="0 0 {width} {height}">'
+            ),
             f"<title>IQR and its peers</title><style>{STYLE}</style>",
             f'<rect width="{width}" height="{height}" fill="#fff"/>',
             *body,

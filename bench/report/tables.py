@@ -16,19 +16,29 @@ JOURNALED = tuple(
 
 # Each name in braces is a course, an entrant and a measure.
 SENTENCES = (
-    "Attaching takes {attach|empty hub|us} µs; {attach|idle queues|us} µs beside the idle queues, "
-    "and {attach|many processes|us} µs beside the crowd.",
-    "An empty hub takes {empty hub|region|MB} MB of shared memory, "
-    "and {empty hub|process|MB} MB of each process's own.",
-    "A crowd of {crowd|processes|count} processes attaches and connects in "
-    "{crowd|all connected|s} s. Each uses {crowd|waiting reader|percent}% of a CPU while it waits, "
-    "and a message passes through them at {crowd|hop|us} µs a hop.",
-    "A backlog of {backlog|size|GB} GB is written at {backlog|written|MB/s} MB/s and drained at "
-    "{backlog|drained|MB/s} MB/s. The region peaks at {backlog|drained|region MB} MB, the process "
-    "at {backlog|drained|process MB} MB and the files at {backlog|written|disk MB} MB. "
-    "Afterwards the files have {backlog|left|MB} MB, of which the index file is {backlog|index|MB}.",
-    "Recovery from a cold cache reads {recovery|messages|count} messages "
-    "at {recovery|cold|rate} a second.",
+    (
+        "Attaching takes {attach|empty hub|us} µs; {attach|idle queues|us} µs beside the idle queues, "
+        "and {attach|many processes|us} µs beside the crowd."
+    ),
+    (
+        "An empty hub takes {empty hub|region|MB} MB of shared memory, "
+        "and {empty hub|process|MB} MB of each process's own."
+    ),
+    (
+        "A crowd of {crowd|processes|count} processes attaches and connects in "
+        "{crowd|all connected|s} s. Each uses {crowd|waiting reader|percent}% of a CPU while it waits, "
+        "and a message passes through them at {crowd|hop|us} µs a hop."
+    ),
+    (
+        "A backlog of {backlog|size|GB} GB is written at {backlog|written|MB/s} MB/s and drained at "
+        "{backlog|drained|MB/s} MB/s. The region peaks at {backlog|drained|region MB} MB, the process "
+        "at {backlog|drained|process MB} MB and the files at {backlog|written|disk MB} MB. "
+        "Afterwards the files have {backlog|left|MB} MB, of which the index file is {backlog|index|MB}."
+    ),
+    (
+        "Recovery from a cold cache reads {recovery|messages|count} messages "
+        "at {recovery|cold|rate} a second."
+    ),
     *(
         f"{title} {{{course}|messages|count}} messages pass. The files peak at "
         f"{{{course}|first half|disk MB}} MB in the first half and "
@@ -100,7 +110,10 @@ def depths(results: Results) -> Iterator[str]:
 
     rows = [
         [title.format(way), *(cell(results, course, way, at, microseconds) for at in columns)]
-        for course, title in (("depth", "A write and a read {}"), ("first read", "The first read {}"))
+        for course, title in (
+            ("depth", "A write and a read {}"),
+            ("first read", "The first read {}"),
+        )
         for way in ways
     ]
     yield from table("Cost at each depth, in µs", ["", *(f"{int(at):,}" for at in columns)], rows)

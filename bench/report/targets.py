@@ -45,7 +45,7 @@ class Contest:
         best = (max if is_rate else min)(medians, key=lambda name: medians[name])
         ratio = own / medians[best]
         return Outcome(
-            f"{self.course}: {self.entrant} against {best}",
+            f"{self.course}: {self.entrant} against {best}{'' if self.with_polling else ', waiting'}",
             f"{'≥' if is_rate else '≤'} {self.ratio:g}×",
             f"{number(ratio)}×",
             ratio >= self.ratio if is_rate else ratio <= self.ratio,
@@ -89,10 +89,11 @@ def at_most(what: str, value: float | None, limit: float, unit: str) -> Iterator
 
 
 def scale(results: Results) -> Iterator[Outcome]:
-    depths = results.measures("depth", "in order")
-    if costs := [results.median("depth", "in order", depth) or 0 for depth in depths]:
-        what = f"cost in order at depths up to {int(depths[-1]):,}, against depth 10"
-        yield from at_most(what, max(costs) / costs[0], 1.5, "×")
+    for way in ("in order", "in order with ids"):
+        depths = results.measures("depth", way)
+        if costs := [results.median("depth", way, depth) or 0 for depth in depths]:
+            what = f"cost {way} at depths up to {int(depths[-1]):,}, against depth 10"
+            yield from at_most(what, max(costs) / costs[0], 1.5, "×")
     attaches = [results.median("attach", hub, "us") or 0 for hub in results.entrants("attach")]
     yield from at_most("attaching", max(attaches, default=None), 1000, " µs")
     parts = [results.median("empty hub", part, "MB") or 0 for part in results.entrants("empty hub")]

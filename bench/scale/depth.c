@@ -161,6 +161,13 @@ static uint64_t take_by_id(struct queue *queue)
     return wanted;
 }
 
+static uint64_t take_first_with_id(struct queue *queue)
+{
+    if (take_with(0, PSEL_AQ * 0x10000 + queue->number) != queue->taken)
+        fail("a message arrived out of order");
+    return queue->taken++ + queue->depth;
+}
+
 static void time_through_pams(const struct way_of_reading *way)
 {
     q_address own;
@@ -191,4 +198,10 @@ void time_reads_by_priority(void)
 void time_reads_by_correlation_id(void)
 {
     time_apart(&(struct way_of_reading){"by correlation id", open_secondary, put_with_id, take_by_id});
+}
+
+void time_reads_past_correlation_ids(void)
+{
+    time_apart(&(struct way_of_reading){"in order with ids", open_secondary, put_with_id,
+                                        take_first_with_id});
 }

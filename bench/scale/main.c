@@ -11,6 +11,7 @@ static const struct {
     {"in order", time_reads_in_order},
     {"by priority", time_reads_by_priority},
     {"by correlation id", time_reads_by_correlation_id},
+    {"in order with ids", time_reads_past_correlation_ids},
     {"attaching", time_attaching},
     {"crowd", attach_a_crowd},
     {"backlog", carry_a_backlog},

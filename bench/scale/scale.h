@@ -13,6 +13,7 @@ enum { BATCH = 1000 };
 void time_reads_in_order(void);
 void time_reads_by_priority(void);
 void time_reads_by_correlation_id(void);
+void time_reads_past_correlation_ids(void);
 void time_attaching(void);
 void attach_a_crowd(void);
 void carry_a_backlog(void);

@@ -30,6 +30,9 @@ static void a_rollback_puts_messages_back_in_order(void) {
     take(orders_in, "one"), take(orders_in, "two"), put(bills_out, "for both");
     OK(iqr_rollback_h(&hub));
     expect_empty(bills_in);
+    OK(iqr_begin_h(&hub));
+    take(orders_in, "one"), get(orders_in, "two");
+    OK(iqr_rollback_h(&hub));
     take(orders_in, "one"), take(orders_in, "two");
     EXPECT(QUE_NOTRANS, iqr_commit_h(&hub));
 }

@@ -1,6 +1,6 @@
 //! The calls that read. A connection holds at most one message, and reads it until it lets go.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::Status;
@@ -149,12 +149,9 @@ fn with_reader<T>(
     named: Named<'_>,
     work: impl FnOnce(&mut Reading, i64) -> Outcome<T>,
 ) -> Outcome<T> {
-    named.exclusive(|connection| match &mut connection.end {
-        End::Reader(reading) => {
-            let reading = reading.get_mut().unwrap_or_else(PoisonError::into_inner);
-            work(reading, connection.hub.time_offset())
-        }
-        End::Writer(_) => fail!(NOTCONREAD, "this index is for writing {}", connection.queue),
+    named.exclusive(|connection| match connection.end.reading() {
+        Some(reading) => work(reading, connection.hub.time_offset()),
+        None => fail!(NOTCONREAD, "this index is for writing {}", connection.queue),
     })
 }
 
@@ -163,10 +160,7 @@ fn with_reader<T>(
 fn quickly(named: Named<'_>, work: impl FnOnce(&mut Reading) -> Option<()>) -> bool {
     let done = named.if_exclusive(
         #[inline(always)]
-        |connection| match &mut connection.end {
-            End::Reader(reading) => work(reading.get_mut().unwrap_or_else(PoisonError::into_inner)),
-            End::Writer(_) => None,
-        },
+        |connection| work(connection.end.reading()?),
     );
     done.is_some()
 }
@@ -396,6 +390,25 @@ pub fn acknowledge(block: HBKDEF, queue: Span, index: u32) -> Status {
 
 pub fn put_back(block: HBKDEF, queue: Span, index: u32) -> Status {
     let_go(Named::new(block, &queue, index), Release::PutBack)
+}
+
+/// Of each of the block's connections that holds a message.
+pub fn put_back_all(block: HBKDEF) -> Outcome<()> {
+    for index in handles::readers(block)? {
+        let named = Named {
+            block,
+            queue: None,
+            index,
+        };
+        let put_back = named.if_exclusive(|connection| {
+            let reading = connection.end.reading()?;
+            let sequence = reading.reader.oldest_held()?;
+            reading.segment_offset = 0;
+            Some(reading.reader.put_back(sequence))
+        });
+        put_back.transpose()?;
+    }
+    Ok(())
 }
 
 pub fn last_seen(

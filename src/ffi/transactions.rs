@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Status, handles};
+use super::{Status, handles, reading};
 use crate::hub::{Outgoing, Reader, Reservation, Transaction, Writer};
 use crate::sys::local_lock::LocalLock;
 use crate::vms::condition::Condition;
@@ -94,5 +94,8 @@ pub fn commit(block: HBKDEF) -> Status {
 }
 
 pub fn roll_back(block: HBKDEF) -> Status {
-    end(block, Transaction::roll_back)
+    end(block, Transaction::roll_back)?;
+    // One that stayed held would be read again before those that came before it.
+    reading::put_back_all(block)?;
+    Ok(Condition::SUCCESS)
 }

@@ -17,6 +17,8 @@ use crate::journal::record::{Operation, Position, Put, Record, whole_records};
 use crate::journal::{Need, Tally, standard_segment_bytes};
 use crate::region::layout::{NOTE_STORES, SegmentState};
 
+/// So little is worth copying forward at once. More is probably being read, and will soon go by itself.
+const STRAGGLER_BYTES: u64 = 128 << 10;
 /// Each needs a store in the commit's note.
 const MOVES_IN_A_RECORD: usize = NOTE_STORES / 2;
 
@@ -130,8 +132,9 @@ impl Core {
         let mut copying_left = 2 * self.segment_bytes();
         for segment in &filled {
             let live = self.live_bytes_in(segment)?;
-            // What is left in a segment that readers are working through will soon go by itself.
-            if live > 0 && filled_bytes <= tolerated || copying_left == 0 {
+            if live > STRAGGLER_BYTES.min(segment.bytes / 4) && filled_bytes <= tolerated
+                || copying_left == 0
+            {
                 break;
             }
             self.reclaim(segment)?;

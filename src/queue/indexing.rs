@@ -31,7 +31,7 @@ impl Queue<'_> {
             && self.number != records::QUEUE_NUMBER
     }
 
-    /// For a writer who has added `added` messages, and holds no queue's lock. It waits for nobody.
+    /// For a writer who has added `added` messages, and holds no queue's lock. It does not wait for the readers.
     pub(super) fn index_ahead(self, added: u64) {
         let header = self.region.header();
         let has_keys = self.settings().mixed_from().is_some()
@@ -49,6 +49,29 @@ impl Queue<'_> {
 }
 
 impl ReadSide<'_> {
+    /// An empty queue starts afresh, so that a past backlog keeps no memory and one urgent message
+    /// does not close the fast lane for ever.
+    pub(super) fn forget_past_traffic(&self) -> Result<()> {
+        const NODES_WORTH_KEEPING: u64 = 8;
+        let (queue, writing) = (self.queue, &self.queue.record.writing);
+        let is_empty = || writing.last_sequence.get() == self.state.removed.get();
+        let is_worth_it = queue.settings().mixed_from().is_some()
+            || self.state.index.node_count.get() > NODES_WORTH_KEEPING;
+        if is_worth_it
+            && is_empty()
+            && queue.id() != 0
+            && let Some(writers) = writing.lock.acquire_at_once(queue.region.owner()?)
+            && is_empty()
+        {
+            self.state.index.kinds.set(0);
+            queue.settings().priorities.set(0);
+            writing.correlated_from.set(0);
+            drop(writers);
+            self.drop_index()?;
+        }
+        Ok(())
+    }
+
     /// No message before this sequence number has a key of any of `kinds`.
     fn first_with_keys(&self, kinds: u64) -> u64 {
         // Read first: a writer notes what is new about a message before it counts it.

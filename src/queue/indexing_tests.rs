@@ -148,3 +148,26 @@ fn selection_agrees_with_a_list_as_the_traffic_and_depth_change() {
         });
     }
 }
+
+#[test]
+fn a_drained_queue_gives_its_index_back_and_forgets_that_it_was_mixed() {
+    with_queue(|hub, writer, reader| {
+        let memory = || hub.core().region.header().pool.memory_in_use();
+        let before = memory();
+        for number in 0..20_000_u32 {
+            writer
+                .write(&message(number as u8 % 9, &number.to_le_bytes()))
+                .unwrap();
+        }
+        while let Some(found) = reader.read(&BY_PRIORITY).unwrap() {
+            reader.acknowledge(found.header.sequence).unwrap();
+        }
+        assert!(
+            memory() - before <= 64 << 10,
+            "{} bytes are kept",
+            memory() - before
+        );
+        writer.write(&message(4, &[])).unwrap();
+        assert_eq!(hub.core().queue(1).unwrap().settings().mixed_from(), None);
+    });
+}

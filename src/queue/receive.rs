@@ -49,7 +49,7 @@ impl<'a> Queue<'a> {
             }
             match lookup(&side)? {
                 Lookup::Found(entry) => return Ok(Some((side, entry))),
-                Lookup::Nothing => return Ok(None),
+                Lookup::Nothing => return side.forget_past_traffic().map(|()| None),
                 Lookup::Pending(position) => {
                     drop(side);
                     // Its writer is syncing too, unless it has died.

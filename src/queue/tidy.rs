@@ -30,6 +30,7 @@ impl Queue<'_> {
         }
         reading.reap()?;
         reading.drop_all_expired(clock::coarse())?;
+        reading.forget_past_traffic()?;
         self.lock_writing()?.reap_dead_reservers()
     }
 }

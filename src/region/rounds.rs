@@ -8,8 +8,8 @@ use std::mem::ManuallyDrop;
 use super::atomic::{AtomicU32, Ordering};
 use super::lock::{Guard, Lock};
 use super::{Region, shared};
-use crate::Result;
 use crate::sys::futex;
+use crate::{ErrorKind, Result};
 
 shared! {
     pub struct Rounds {
@@ -46,7 +46,14 @@ impl Rounds {
             return Ok(None);
         }
         let needed = self.next();
-        let guard = self.lock.acquire_unless(region, topic(needed), is_served)?;
+        let guard = loop {
+            let before = self.next();
+            match self.lock.acquire_unless(region, topic(needed), is_served) {
+                // We sleep through a change of leader, so two slow rounds look like one that is stuck.
+                Err(error) if error.kind() == ErrorKind::Stalled && self.next() != before => {}
+                guard => break guard?,
+            }
+        };
         if guard.is_none() && self.next() == needed {
             // The round before served us after all, and we may have been woken to lead this one.
             self.lock.wake(1, topic(needed));

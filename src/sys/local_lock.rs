@@ -128,12 +128,13 @@ pub struct LocalLock<T> {
 // SAFETY: one thread at a time has the value, but for `shared`, which asks for `Sync` itself.
 unsafe impl<T: Send> Sync for LocalLock<T> {}
 
-pub struct Holding<'a, R> {
-    value: R,
+/// A reference to the value itself would outlast the turn, while this is being dropped.
+pub struct Holding<'a, T, const HOW: u32> {
+    value: &'a UnsafeCell<T>,
     _turn: Turn<'a>,
 }
 
-pub type Exclusive<'a, T> = Holding<'a, &'a mut T>;
+pub type Exclusive<'a, T> = Holding<'a, T, EXCLUSIVE>;
 
 impl<T: Default> Default for LocalLock<T> {
     fn default() -> Self {
@@ -149,38 +150,42 @@ impl<T: Default> Default for LocalLock<T> {
 
 impl<T> LocalLock<T> {
     #[inline(always)]
-    pub fn exclusive(&self) -> Exclusive<'_, T> {
-        let _turn = self.state.enter(EXCLUSIVE);
-        // SAFETY: nobody else has a turn, and the reference ends with ours.
-        let value = unsafe { &mut *self.value.get() };
-        Holding { value, _turn }
+    fn hold<const HOW: u32>(&self) -> Holding<'_, T, HOW> {
+        Holding {
+            value: &self.value,
+            _turn: self.state.enter(HOW),
+        }
     }
 
     #[inline(always)]
-    pub fn shared(&self) -> Holding<'_, &T>
+    pub fn exclusive(&self) -> Exclusive<'_, T> {
+        self.hold()
+    }
+
+    #[inline(always)]
+    pub fn shared(&self) -> Holding<'_, T, SHARED>
     where
         T: Sync,
     {
-        let _turn = self.state.enter(SHARED);
-        // SAFETY: nobody has an exclusive turn, and the reference ends with ours.
-        let value = unsafe { &*self.value.get() };
-        Holding { value, _turn }
+        self.hold()
     }
 }
 
-impl<R: Deref> Deref for Holding<'_, R> {
-    type Target = R::Target;
+impl<T, const HOW: u32> Deref for Holding<'_, T, HOW> {
+    type Target = T;
 
     #[inline(always)]
-    fn deref(&self) -> &R::Target {
-        &self.value
+    fn deref(&self) -> &T {
+        // SAFETY: nobody else has an exclusive turn.
+        unsafe { &*self.value.get() }
     }
 }
 
-impl<R: DerefMut> DerefMut for Holding<'_, R> {
+impl<T> DerefMut for Exclusive<'_, T> {
     #[inline(always)]
-    fn deref_mut(&mut self) -> &mut R::Target {
-        &mut self.value
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: nobody else has a turn.
+        unsafe { &mut *self.value.get() }
     }
 }
 

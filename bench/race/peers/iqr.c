@@ -1,4 +1,5 @@
 /* IQR through its C calls. */
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -11,12 +12,14 @@ enum { IDLE_QUEUES = 10000 };
 static const char *const queues[CHANNELS] = {"OUT", "BACK"};
 static const char *hub_name;
 static size_t longest;
+static bool has_threads;
 static struct connection writer, reader;
 
 /* The referee is never attached when it forks: a child cannot use its parent's handles. */
 static long create_on(const char *name, int idle_queues, const struct course *course)
 {
     hub_name = name;
+    has_threads = false;
     longest = course->message_bytes;
     if (access(on_disk(name), F_OK) != 0)
         create_crowded_hub(name, idle_queues);
@@ -37,6 +40,26 @@ static long create_in_crowd(const struct course *course)
     return create_on("CROWD", IDLE_QUEUES * settings.share, course);
 }
 
+static long create_for_threads(const struct course *course)
+{
+    const long depth = create(course);
+    has_threads = true;
+    return depth;
+}
+
+static void *stay_idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void join_hub(void)
+{
+    if (has_threads && pthread_create(&(pthread_t){0}, NULL, stay_idle, NULL) != 0)
+        fail("cannot start a thread");
+    attach(hub_name);
+}
+
 static void destroy(void)
 {
     attach(hub_name);
@@ -47,14 +70,14 @@ static void destroy(void)
 
 static void open_reader(int channel)
 {
-    attach(hub_name);
+    join_hub();
     reader = connect_reader(queues[channel]);
 }
 
 static void open_writer(int channel)
 {
     if (!reader.index)
-        attach(hub_name);
+        join_hub();
     writer = connect_writer(queues[channel]);
 }
 
@@ -101,3 +124,4 @@ static void commit(void)
 
 const struct peer peer_iqr = IQR_PEER("IQR", create);
 const struct peer peer_iqr_crowded = IQR_PEER("IQR beside idle queues", create_in_crowd);
+const struct peer peer_iqr_threaded = IQR_PEER("IQR with threads", create_for_threads);

@@ -38,6 +38,7 @@ static void open_database(void)
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     check(sqlite3_open_v2(on_disk("sqlite"), &database, flags, NULL));
     sqlite3_busy_handler(database, nap, NULL);
+    check(sqlite3_file_control(database, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){true}));
     execute("PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF");
 }
 
@@ -45,6 +46,9 @@ static long create(const struct course *course)
 {
     open_database();
     execute("PRAGMA journal_mode = WAL; CREATE TABLE queue (id INTEGER PRIMARY KEY, body BLOB)");
+    /* Grows the log to its working size and starts it again, as a database in use has it. */
+    execute("INSERT INTO queue (body) VALUES (zeroblob(8000000)); PRAGMA wal_checkpoint(RESTART);"
+            "DELETE FROM queue");
     check(sqlite3_close(database));
     return course->depth;
 }

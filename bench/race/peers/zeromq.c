@@ -1,4 +1,5 @@
 /* ZeroMQ's PUSH and PULL over ipc://. Each process has an I/O thread besides its own. */
+#include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -31,6 +32,9 @@ static void set(void *socket, int option, int value)
 
 static void *open_socket(int type, int channel, int (*join)(void *, const char *))
 {
+    /* It allocates each long message, and malloc would keep giving the pages back. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
     context = context ? context : zmq_ctx_new();
     void *socket = zmq_socket(context, type);
     set(socket, ZMQ_SNDHWM, depth);

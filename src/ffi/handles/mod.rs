@@ -7,7 +7,7 @@ mod named;
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use named::Named;
 
@@ -87,10 +87,26 @@ pub struct Connection {
     pub end: End,
 }
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "a box would cost each read a load"
+)]
 pub enum End {
     /// The mutex only makes the connection shareable: reads hold the slot exclusively.
     Reader(Mutex<Reading>),
     Writer(Writing),
+}
+
+impl End {
+    #[inline(always)]
+    pub fn reading(&mut self) -> Option<&mut Reading> {
+        match self {
+            Self::Reader(reading) => {
+                Some(reading.get_mut().unwrap_or_else(PoisonError::into_inner))
+            }
+            Self::Writer(_) => None,
+        }
+    }
 }
 
 fn slot_number(index: u32) -> usize {
@@ -249,6 +265,17 @@ pub fn connect(
         end,
     });
     Ok(index)
+}
+
+/// The indexes of the block's connections for reading.
+pub fn readers(block: HBKDEF) -> Outcome<Vec<u32>> {
+    let handles = HANDLES.get();
+    let mut registry = lock(&handles.registry);
+    let links = handles.attachment(&mut registry, block)?.links.iter();
+    Ok(links
+        .filter(|link| link.role != Role::Writer)
+        .map(|link| link.index)
+        .collect())
 }
 
 /// The index of the block's connection to `queue`, in the first of `roles` that it has.

@@ -347,6 +347,16 @@ pub const SCENARIOS: &[Scenario] = &[
             .unwrap();
     })
     .thorough_in(&["lane.rs", "states.rs"]),
+    Scenario::attached("a read that finds a mixed queue empty", |hub| {
+        let mut reader = hub.reader("LONG").unwrap();
+        may_come();
+        assert!(reader.read(&BY_PRIORITY).unwrap().is_none());
+    })
+    .after(|hub| {
+        indexed_queue(hub, 2, 0);
+        (0..2).for_each(|_| consume(hub, "LONG", &BY_PRIORITY));
+    })
+    .thorough_in(&["indexing.rs", "index.rs"]),
     Scenario::attached("a short write", |hub| write(hub, "MEMORY", &with_id(b"id")))
         .thorough_in(&["writing.rs"]),
     Scenario::attached("a long write", |hub| {
