@@ -104,6 +104,7 @@ C     A message in pieces.
       CALL TRUE(TEXT(1:4) .EQ. 'tail')
       CALL OK(IQR_READ_INFO(HUB, Q, SEQ, LENGTH, RX))
       CALL TRUE(SEQ .EQ. 3 .AND. LENGTH .EQ. 516)
+      CALL OK(IQR_ACK_READ(HUB, Q, RX))
 
 C     Only a committed write counts.
       CALL OK(IQR_BEGIN_H(HUB))
