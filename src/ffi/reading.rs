@@ -82,6 +82,16 @@ impl Reading {
         Ok(())
     }
 
+    /// `None` if no message is held.
+    fn let_go(&mut self, how: Release) -> Option<crate::Result<()>> {
+        let sequence = self.reader.oldest_held()?;
+        self.segment_offset = 0;
+        Some(match how {
+            Release::Acknowledge => self.staging.acknowledge(&mut self.reader, sequence),
+            Release::PutBack => self.reader.put_back(sequence),
+        })
+    }
+
     #[inline(always)]
     fn read_quickly(&mut self, buffer: &mut Span) -> Option<()> {
         if self.reader.oldest_held().is_some() || self.staging.is_open() {
@@ -371,14 +381,10 @@ pub fn let_go(named: Named<'_>, how: Release) -> Status {
 #[inline(never)]
 fn let_go_the_long_way(named: Named<'_>, how: Release) -> Status {
     with_reader(named, |reading, _| {
-        let Some(sequence) = reading.reader.oldest_held() else {
+        let Some(released) = reading.let_go(how) else {
             fail!(NOMESS, "no message is read and not acknowledged");
         };
-        reading.segment_offset = 0;
-        match how {
-            Release::Acknowledge => reading.staging.acknowledge(&mut reading.reader, sequence)?,
-            Release::PutBack => reading.reader.put_back(sequence)?,
-        }
+        released?;
         Ok(Condition::SUCCESS)
     })
 }
@@ -400,12 +406,8 @@ pub fn put_back_all(block: HBKDEF) -> Outcome<()> {
             queue: None,
             index,
         };
-        let put_back = named.if_exclusive(|connection| {
-            let reading = connection.end.reading()?;
-            let sequence = reading.reader.oldest_held()?;
-            reading.segment_offset = 0;
-            Some(reading.reader.put_back(sequence))
-        });
+        let put_back =
+            named.if_exclusive(|connection| connection.end.reading()?.let_go(Release::PutBack));
         put_back.transpose()?;
     }
     Ok(())

@@ -8,6 +8,7 @@ use crate::codec::ShortBytes;
 use crate::queue::Queue;
 use crate::queue::commit::Commit;
 use crate::queue::definition::{JOURNALED, REPLICATING, TEMPORARY};
+use crate::queue::lane::Lane;
 use crate::queue::parcel::{Load, Parcel};
 use crate::sys::clock;
 use crate::sys::process::lock;
@@ -117,10 +118,12 @@ impl Writer {
     /// A durable message is on disk on return. Gives its sequence number, or `None` if this queue
     /// did not keep it itself (it replicates, or is reader-only and has no reader).
     pub fn write(&self, message: &Outgoing<'_>) -> Result<Option<u64>> {
-        if let Some(sequence) = self.write_quickly(message, false) {
+        let parcel = Parcel::new(message)?;
+        let quickly = |lane: Lane<'_>| lane.write(message, parcel.properties(), false);
+        if let Some(sequence) = self.connection.lane().and_then(quickly) {
             return Ok(Some(sequence));
         }
-        let (queue, parcel) = (self.connection.queue()?, Parcel::new(message)?);
+        let queue = self.connection.queue()?;
         if !queue.has(REPLICATING)
             && let Some(sequence) = self
                 .connection

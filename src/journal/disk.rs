@@ -103,7 +103,7 @@ impl Folder {
     }
 
     fn checked(&self) -> io::Result<&Path> {
-        self.anchor.reopen().map(|_| self.path.as_path())
+        self.anchor.check_path().map(|()| self.path.as_path())
     }
 }
 

@@ -74,50 +74,58 @@ impl Record {
         self.bytes.len().next_multiple_of(ALIGNMENT) as u64
     }
 
+    /// For puts with so many bytes of properties and body each.
+    pub fn reserve_for_puts(&mut self, payloads: impl Iterator<Item = usize>) {
+        let bytes: usize = payloads.map(|bytes| PUT_BYTES + bytes).sum();
+        self.bytes.reserve(bytes + ALIGNMENT);
+    }
+
     /// Gives the operation's offset in the record.
     pub fn push(&mut self, operation: &Operation<'_>) -> usize {
-        match *operation {
-            Operation::Put(put) if !put.moved => {
-                self.gain.messages += 1;
-                self.gain.bytes += put_record_bytes(put.properties.len() + put.body.len());
-            }
-            Operation::Remove { count, .. } => self.gain.messages -= i64::from(count),
-            _ => {}
-        }
         let out = &mut self.bytes;
         let offset = out.len();
         match *operation {
-            Operation::Put(Put {
-                queue,
-                header,
-                properties,
-                body,
-                moved,
-            }) => {
-                out.u8(if moved { MOVE } else { PUT })
-                    .u8(header.priority | if header.pinned { PINNED } else { 0 });
-                out.u16(properties.len() as u16).u32(body.len() as u32);
-                out.u64(queue)
-                    .u64(header.sequence)
-                    .u64(header.written.0)
-                    .u64(header.epoch);
-                out.u32(0).bytes(properties).bytes(body);
-                let (outline, payload) = out[offset..].split_at_mut(PUT_BYTES);
-                outline[PUT_BYTES - 4..].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
-                &mut *out
-            }
+            Operation::Put(ref put) => return self.push_put(put, None),
             Operation::Remove {
                 queue,
                 first,
                 count,
-            } => out.u32(REMOVE.into()).u32(count).u64(queue).u64(first),
+            } => {
+                self.gain.messages -= i64::from(count);
+                out.u32(REMOVE.into()).u32(count).u64(queue).u64(first)
+            }
             Operation::Counter { queue, sequence } => {
                 out.u64(COUNTER.into()).u64(queue).u64(sequence)
             }
             Operation::Seal => out.u64(SEAL.into()),
         };
-        self.outline
-            .update(&out[offset..out.len().min(offset + PUT_BYTES)]);
+        self.outline.update(&out[offset..]);
+        offset
+    }
+
+    /// A caller who has the body's checksum may spare this a pass over it.
+    pub fn push_put(&mut self, put: &Put<'_>, body_checksum: Option<u32>) -> usize {
+        let (header, properties, body) = (&put.header, put.properties, put.body);
+        if !put.moved {
+            self.gain.messages += 1;
+            self.gain.bytes += put_record_bytes(properties.len() + body.len());
+        }
+        let out = &mut self.bytes;
+        let offset = out.len();
+        out.u8(if put.moved { MOVE } else { PUT })
+            .u8(header.priority | if header.pinned { PINNED } else { 0 });
+        out.u16(properties.len() as u16).u32(body.len() as u32);
+        out.u64(put.queue)
+            .u64(header.sequence)
+            .u64(header.written.0)
+            .u64(header.epoch);
+        out.u32(0).bytes(properties).bytes(body);
+        let (outline, payload) = out[offset..].split_at_mut(PUT_BYTES);
+        let checksum = body_checksum
+            .filter(|_| properties.is_empty())
+            .unwrap_or_else(|| crc32fast::hash(payload));
+        outline[PUT_BYTES - 4..].copy_from_slice(&checksum.to_le_bytes());
+        self.outline.update(outline);
         offset
     }
 

@@ -29,7 +29,8 @@ pub struct Replayed {
 }
 
 impl Journal {
-    pub fn read_segment(&self, segment: &Segment) -> Result<Vec<u8>> {
+    /// Into `bytes`, so that a caller who reads many needs fresh memory only once.
+    pub fn read_segment(&self, segment: &Segment, bytes: &mut Vec<u8>) -> Result<()> {
         let start = Position::new(segment.number, 0);
         // The size is looked at first, so that a manifest cannot ask for memory that no file backs.
         if self.with_segment(segment.number, "read", |file| file.size())? < segment.bytes {
@@ -39,22 +40,28 @@ impl Journal {
                 "it is cut short",
             ));
         }
-        let bytes = self.read(start, segment.bytes as usize)?;
+        bytes.resize(segment.bytes as usize, 0);
+        self.with_segment(segment.number, "read", |file| file.read(0, bytes))?;
         if !bytes.starts_with(&segment.header()) {
             return Err(self.damaged_at(start, "the header is wrong"));
         }
-        Ok(bytes)
+        Ok(())
     }
 
     /// Like `read_segment`, for a caller who will go on to the next.
-    fn read_segment_in_turn(&self, manifest: &Manifest, segment: &Segment) -> Result<Vec<u8>> {
-        let bytes = self.read_segment(segment)?;
+    fn read_segment_in_turn(
+        &self,
+        manifest: &Manifest,
+        segment: &Segment,
+        bytes: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.read_segment(segment, bytes)?;
         if let Some(next) = manifest.segment(segment.number.wrapping_add(1))
             && let Ok(file) = self.open_segment(next.number)
         {
             file.will_read();
         }
-        Ok(bytes)
+        Ok(())
     }
 
     /// Shows every operation of every whole record, in order. `progress` is called for each segment.
@@ -65,13 +72,11 @@ impl Journal {
         mut visit: impl FnMut(Position, Operation<'_>) -> Result<()>,
     ) -> Result<Replayed> {
         let (mut proven, mut last) = (manifest.proven, Position::default());
+        let mut bytes = Vec::new();
         for segment in &manifest.segments {
             progress();
-            let (bytes, mut end) = (
-                self.read_segment_in_turn(manifest, segment)?,
-                segment_start(segment.number),
-            );
-            let mut sealed = false;
+            self.read_segment_in_turn(manifest, segment, &mut bytes)?;
+            let (mut end, mut sealed) = (segment_start(segment.number), false);
             for record in whole_records(&bytes[SEGMENT_HEADER_BYTES as usize..], segment.salt, end)
             {
                 for operation in record.operations() {
@@ -121,7 +126,7 @@ impl Journal {
 
     /// What lies after the last whole record: for each segment, the bytes up to the last that is not zero.
     fn tail(&self, manifest: &Manifest, replayed: &Replayed) -> Result<Vec<(Position, Vec<u8>)>> {
-        let (end, mut tail) = (replayed.end, Vec::new());
+        let (end, mut tail, mut whole) = (replayed.end, Vec::new(), Vec::new());
         let mut proven = replayed
             .proven
             .max(witness::load(self.disk()).unwrap_or_default());
@@ -130,10 +135,8 @@ impl Journal {
             .iter()
             .filter(|segment| segment.number >= end.segment())
         {
-            let (start, whole) = (
-                end.max(segment_start(segment.number)),
-                self.read_segment_in_turn(manifest, segment)?,
-            );
+            let start = end.max(segment_start(segment.number));
+            self.read_segment_in_turn(manifest, segment, &mut whole)?;
             let bytes = whole.get(start.offset() as usize..).unwrap_or_default();
             let Some(last) = super::disk::last_nonzero(bytes) else {
                 continue;

@@ -1,6 +1,6 @@
 //! Making and freeing the journal's files.
 //!
-//! Segments are written with zeros ahead of use, so that syncing a record touches no metadata.
+//! Segments are written with zeros ahead of use, so that syncing a short record touches no metadata.
 
 use std::cell::Cell;
 use std::io;
@@ -18,6 +18,15 @@ const PAGE_BYTES: u64 = 4096;
 pub(super) const FIRST_SEGMENT_BYTES: u64 = 32 << 10;
 const FIRST_SEGMENTS: usize = 4;
 const STANDARD_SEGMENT_BYTES: u64 = 4 << 20;
+/// Syncs of this much lose less to the file system's bookkeeping than writing zeros first would cost.
+const BULK_SYNC_BYTES: u64 = if cfg!(test) { 1 << 10 } else { 32 << 10 };
+
+/// How far a new segment is made ready. Either way it has its space, and reads as zeros.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Preparation {
+    Allocated,
+    Written,
+}
 
 /// Segments double until they reach this, so a quiet hub stays small.
 pub fn standard_segment_bytes(limits: &Limits) -> u64 {
@@ -40,12 +49,14 @@ fn check_limit(limits: &Limits, total_bytes: u64) -> Result<()> {
     Ok(())
 }
 
-fn write_segment(disk: &dyn Disk, segment: &Segment) -> Result<()> {
+fn write_segment(disk: &dyn Disk, segment: &Segment, preparation: Preparation) -> Result<()> {
     let name = segment_name(segment.number);
     let write = || -> io::Result<()> {
         let file = disk.create(&name)?;
         file.extend(segment.bytes)?;
-        file.write_zeros(0..segment.bytes)?;
+        if preparation == Preparation::Written {
+            file.write_zeros(0..segment.bytes)?;
+        }
         file.write(0, &segment.header())?;
         file.sync()?;
         disk.sync()
@@ -57,7 +68,12 @@ fn write_segment(disk: &dyn Disk, segment: &Segment) -> Result<()> {
 }
 
 /// Makes the file, and lists it in `manifest` for the caller to store.
-fn add_segment(disk: &dyn Disk, manifest: &mut Manifest, headroom: u64) -> Result<()> {
+fn add_segment(
+    disk: &dyn Disk,
+    manifest: &mut Manifest,
+    headroom: u64,
+    preparation: Preparation,
+) -> Result<()> {
     let (number, bytes) = manifest
         .segments
         .last()
@@ -73,7 +89,7 @@ fn add_segment(disk: &dyn Disk, manifest: &mut Manifest, headroom: u64) -> Resul
         &manifest.limits,
         manifest.total_bytes() + segment.bytes + headroom,
     )?;
-    while let Err(error) = write_segment(disk, &segment) {
+    while let Err(error) = write_segment(disk, &segment, preparation) {
         // A small disk may never have room for a standard segment, however much is freed.
         segment.bytes = (segment.bytes / 4).next_multiple_of(PAGE_BYTES);
         if error.kind() != ErrorKind::DiskFull || segment.bytes < FIRST_SEGMENT_BYTES {
@@ -92,7 +108,7 @@ pub fn create(disk: &dyn Disk, limits: Limits) -> Result<()> {
         segments: Vec::new(),
     };
     for _ in 0..FIRST_SEGMENTS {
-        add_segment(disk, &mut manifest, 0)?;
+        add_segment(disk, &mut manifest, 0, Preparation::Written)?;
     }
     manifest.store(disk)
 }
@@ -207,7 +223,11 @@ impl Segments<'_> {
 
     pub(super) fn add(&self, manifest: &mut Manifest, need: Need) -> Result<()> {
         let headroom = self.headroom(manifest, need);
-        add_segment(self.journal.disk(), manifest, headroom).inspect_err(|error| {
+        let preparation = match self.journal.state().sync.usual_bytes.get() {
+            BULK_SYNC_BYTES.. => Preparation::Allocated,
+            _ => Preparation::Written,
+        };
+        add_segment(self.journal.disk(), manifest, headroom, preparation).inspect_err(|error| {
             if error.kind() != ErrorKind::ContainerFull {
                 self.remove_unlisted(manifest);
             }

@@ -63,7 +63,14 @@ impl Journal {
         guard.spoil_on_error(self.sync_segments(from, to))?;
         self.advance_durable(from, to);
         self.witness(to);
+        self.note_sync_size(from, to);
         Ok(())
+    }
+
+    fn note_sync_size(&self, from: Position, to: Position) {
+        let bytes = to.0.saturating_sub(from.max(segment_start(to.segment())).0);
+        let usual = &self.state().sync.usual_bytes;
+        usual.set((usual.get() / 8 * 7).saturating_add(bytes / 8));
     }
 
     /// Syncs every change made so far.

@@ -49,10 +49,13 @@ impl<'a> Part<'_, 'a> {
         Ok(())
     }
 
+    fn durable_parcels(&self) -> impl Iterator<Item = &Parcel<'a>> {
+        let parcels = self.parcels.iter().copied();
+        parcels.filter(|parcel| self.queue.keeps_durably(parcel))
+    }
+
     fn has_durable_parcel(&self) -> bool {
-        self.parcels
-            .iter()
-            .any(|parcel| self.queue.keeps_durably(parcel))
+        self.durable_parcels().next().is_some()
     }
 
     fn each_leaving(&self, action: impl Fn(&ReadSide<'a>, &Entry<'a>) -> Result<()>) -> Result<()> {
@@ -144,21 +147,25 @@ fn place_and_commit<'a>(
         };
         let flags = gate | if parts.len() > 1 { TOGETHER } else { 0 };
         let mut batch = side.begin()?;
+        placed.reserve(part.parcels.len());
+        record.reserve_for_puts(part.durable_parcels().map(|parcel| parcel.stored_bytes()));
         for parcel in part.parcels {
-            let (header, properties, body) = (
-                side.header_for(&batch, parcel, now),
-                &parcel.properties,
-                &parcel.body,
-            );
-            let entry = side.place(&mut batch, &header, flags | parcel.flags, properties, body)?;
-            let put = Operation::Put(Put {
-                queue: part.queue.id(),
-                header,
-                properties,
-                body,
-                moved: false,
-            });
-            placed.push((entry, if header.durable { record.push(&put) } else { 0 }));
+            let header = side.header_for(&batch, parcel, now);
+            let entry = side.place(&mut batch, &header, flags, parcel)?;
+            let mut offset = 0;
+            if header.durable {
+                let put = Put {
+                    queue: part.queue.id(),
+                    header,
+                    properties: &parcel.properties,
+                    body: &parcel.body,
+                    moved: false,
+                };
+                let body_checksum = crc32fast::hash(put.body);
+                entry.set_checksums(put.queue, put.properties, body_checksum);
+                offset = record.push_put(&put, Some(body_checksum));
+            }
+            placed.push((entry, offset));
         }
         stores.extend(side.publishing_stores(&batch));
     }

@@ -146,16 +146,14 @@ impl Core {
         end: Position,
         mut visit: impl FnMut(u32, Operation<'_>),
     ) -> Result<()> {
-        let manifest = self.journal.manifest()?;
+        let (manifest, mut bytes) = (self.journal.manifest()?, Vec::new());
         for segment in manifest
             .segments
             .iter()
             .filter(|segment| segment.number <= end.segment())
         {
-            let (bytes, mut reached) = (
-                self.journal.read_segment(segment)?,
-                segment_start(segment.number),
-            );
+            self.journal.read_segment(segment, &mut bytes)?;
+            let mut reached = segment_start(segment.number);
             let records = whole_records(&bytes[reached.offset() as usize..], segment.salt, reached);
             let mut sealed = false;
             for record in records.take_while(|record| record.position < end) {

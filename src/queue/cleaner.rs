@@ -3,8 +3,6 @@
 //! What is still live there is copied forward and synced before the segment goes. A segment in
 //! the middle is never freed: its acknowledgements may be all that keeps older messages dead.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use super::Core;
@@ -13,7 +11,7 @@ use super::entry::{DURABLE, Entry, MOVED};
 use super::reading::ReadSide;
 use crate::Result;
 use crate::journal::manifest::{Segment, segment_start};
-use crate::journal::record::{Operation, Position, Put, Record, whole_records};
+use crate::journal::record::{Operation, Position, Put, Record};
 use crate::journal::{Need, Tally, standard_segment_bytes};
 use crate::region::layout::{NOTE_STORES, SegmentState};
 
@@ -21,27 +19,6 @@ use crate::region::layout::{NOTE_STORES, SegmentState};
 const STRAGGLER_BYTES: u64 = 128 << 10;
 /// Each needs a store in the commit's note.
 const MOVES_IN_A_RECORD: usize = NOTE_STORES / 2;
-
-/// The messages of a segment's sound records, by position.
-fn puts_in<'a>(segment: &Segment, bytes: &'a [u8]) -> BTreeMap<Position, Put<'a>> {
-    let start = segment_start(segment.number);
-    let records = whole_records(
-        bytes.get(start.offset() as usize..).unwrap_or_default(),
-        segment.salt,
-        start,
-    );
-    let operations =
-        records.flat_map(|record| record.operations().map_while(|operation| operation));
-    operations
-        .filter_map(|(position, operation)| {
-            if let Operation::Put(put) = operation {
-                Some((position, put))
-            } else {
-                None
-            }
-        })
-        .collect()
-}
 
 impl Core {
     fn cleaning(&self) -> &SegmentState {
@@ -216,19 +193,8 @@ impl Core {
         }
         // A moved message counts as being on disk already.
         self.journal.sync_to(segment_start(segment.number + 1))?;
-        let bytes = OnceCell::new();
-        let mut stored = None;
         self.each_queue_in(segment, |side, entries| {
-            if entries.is_empty() {
-                return Ok(());
-            }
-            let stored = stored.get_or_insert_with(|| {
-                puts_in(
-                    segment,
-                    bytes.get_or_init(|| self.journal.read_segment(segment).unwrap_or_default()),
-                )
-            });
-            side.copy_forward(entries, stored, self.segment_bytes() / 8)
+            side.copy_forward(entries, self.segment_bytes() / 8)
         })?;
         self.copy_counters_forward(segment)?;
         self.prove_dead(segment.number)?;
@@ -312,12 +278,7 @@ impl<'a> ReadSide<'a> {
         Ok(found)
     }
 
-    fn copy_forward(
-        &self,
-        entries: &[Entry<'_>],
-        stored: &BTreeMap<Position, Put<'_>>,
-        batch_bytes: u64,
-    ) -> Result<()> {
+    fn copy_forward(&self, entries: &[Entry<'_>], batch_bytes: u64) -> Result<()> {
         let (id, cache) = (self.queue.id(), BodyCache::default());
         let mut entries = entries.iter().peekable();
         while entries.peek().is_some() {
@@ -327,27 +288,13 @@ impl<'a> ReadSide<'a> {
                     || copied.len() < MOVES_IN_A_RECORD
                         && record.stored_bytes() + entry.journal_bytes() <= batch_bytes
             }) {
-                // A wrong entry could bring back a message that has gone.
-                entry.check_header(id, &entry.properties(self.queue.region)?)?;
-                // A body may be damaged in either place.
-                let on_disk = stored
-                    .get(&entry.position())
-                    .filter(|put| (put.queue, put.header.sequence) == (id, entry.sequence()));
-                let message;
-                let put = if let Some(put) = on_disk {
-                    Put {
-                        moved: true,
-                        ..*put
-                    }
-                } else {
-                    message = Delivery::new(self.queue, *entry, &cache, 0)?.to_message()?;
-                    Put {
-                        queue: id,
-                        header: message.header,
-                        properties: &message.properties,
-                        body: &message.body,
-                        moved: true,
-                    }
+                let message = Delivery::unchecked(self.queue, *entry, &cache, 0)?.sound_copy()?;
+                let put = Put {
+                    queue: id,
+                    header: message.header,
+                    properties: &message.properties,
+                    body: &message.body,
+                    moved: true,
                 };
                 copied.push((entry, record.push(&Operation::Put(put))));
             }

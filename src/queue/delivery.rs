@@ -1,5 +1,6 @@
 //! Copying a message out, wherever its body lies.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use super::layout::{BODY_BLOCK_HEADER_BYTES, Chunk};
 use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::ReadAhead;
-use crate::journal::record::{PUT_BYTES, Position};
+use crate::journal::record::PUT_BYTES;
 use crate::message::{Header, Message, Properties, Timestamp};
 use crate::region::{Block, MAX_BLOCK_BYTES, require};
 
@@ -139,7 +140,7 @@ impl<'a> Delivery<'a> {
             return Ok(false);
         }
         if self.entry.has(BODY_IN_JOURNAL) {
-            out.copy_from_slice(&self.body_from_journal()?[wanted]);
+            self.with_body_from_journal(|body| out.copy_from_slice(&body[wanted]))?;
         } else if self.entry.has(BODY_IN_BLOCKS) {
             self.each_piece(wanted, |at, piece| {
                 region.read_over(at, &mut out[piece.start - offset..piece.end - offset])
@@ -170,46 +171,57 @@ impl<'a> Delivery<'a> {
         })
     }
 
-    fn body_position(&self) -> Position {
-        self.entry
-            .position()
-            .plus(PUT_BYTES + self.properties.len())
-    }
-
-    /// False if the whole body is not to be had that way.
-    fn copy_from_backlog(&self, out: &mut [MaybeUninit<u8>]) -> bool {
-        let (journal, mut backlog) = (&self.queue.core.journal, self.cache.backlog.borrow_mut());
-        let body = backlog.get(journal, self.body_position(), out.len());
-        body.filter(|body| crc32fast::hash(body) == self.entry.body_checksum())
-            .map(|body| out.write_copy_of_slice(body))
-            .is_some()
-    }
-
-    fn body_from_journal(&self) -> Result<Vec<u8>> {
-        let (journal, position) = (&self.queue.core.journal, self.entry.position());
-        let body = journal.read(self.body_position(), self.header.body_bytes)?;
-        if crc32fast::hash(&body) != self.entry.body_checksum() {
-            return Err(journal.damaged_at(position, "a message's checksum is wrong"));
+    /// Of a durable message, with the body from whichever place has it undamaged.
+    pub(super) fn sound_copy(&self) -> Result<Message> {
+        // A wrong entry could bring back a message that has gone.
+        self.entry.check_header(self.queue.id(), &self.properties)?;
+        let mut message = self.to_message()?;
+        if crc32fast::hash(&message.body) != self.entry.body_checksum() {
+            message.body = self.body_from_journal()?;
         }
-        Ok(body)
+        Ok(message)
     }
 
     #[inline(never)]
     fn copy_from_journal(&self, offset: usize, out: &mut [MaybeUninit<u8>]) -> Result<()> {
-        if out.len() == self.header.body_bytes && self.copy_from_backlog(out) {
-            return Ok(());
-        }
-        let cached = self.cache.from_journal.take().filter(|(sequence, body)| {
-            (*sequence, body.len()) == (self.header.sequence, self.header.body_bytes)
-        });
-        let body = cached.map_or_else(|| self.body_from_journal(), |(_, body)| Ok(body))?;
-        out.write_copy_of_slice(&body[offset..offset + out.len()]);
-        if offset + out.len() < body.len() {
-            self.cache
-                .from_journal
-                .replace(Some((self.header.sequence, body)));
+        let (sequence, wanted) = (self.header.sequence, offset..offset + out.len());
+        let mut copy = |body: Cow<'_, [u8]>| {
+            out.write_copy_of_slice(&body[wanted.clone()]);
+            if wanted.end < body.len() {
+                let rest_to_come = Some((sequence, body.into_owned()));
+                self.cache.from_journal.replace(rest_to_come);
+            }
+        };
+        match self.cache.from_journal.take() {
+            Some((cached, body)) if (cached, body.len()) == (sequence, self.header.body_bytes) => {
+                copy(body.into())
+            }
+            _ => self.with_body_from_journal(copy)?,
         }
         Ok(())
+    }
+
+    fn with_body_from_journal<T>(&self, visit: impl FnOnce(Cow<'_, [u8]>) -> T) -> Result<T> {
+        let (journal, position) = (&self.queue.core.journal, self.entry.position());
+        let (start, bytes) = (
+            position.plus(PUT_BYTES + self.properties.len()),
+            self.header.body_bytes,
+        );
+        let is_sound = |body: &[u8]| crc32fast::hash(body) == self.entry.body_checksum();
+        if let Some(body) = self.cache.backlog.borrow_mut().get(journal, start, bytes)
+            && is_sound(body)
+        {
+            return Ok(visit(body.into()));
+        }
+        let body = journal.read(start, bytes)?;
+        if !is_sound(&body) {
+            return Err(journal.damaged_at(position, "a message's checksum is wrong"));
+        }
+        Ok(visit(body.into()))
+    }
+
+    fn body_from_journal(&self) -> Result<Vec<u8>> {
+        self.with_body_from_journal(|body| body.into_owned())
     }
 
     /// Shows where in the region each stretch of `wanted` lies.

@@ -310,11 +310,9 @@ impl<'a> Entry<'a> {
         (seal ^ seal >> 32) << 32
     }
 
-    pub fn set_checksums(&self, queue_id: u64, properties: &[u8], body: &[u8]) {
+    pub fn set_checksums(&self, queue_id: u64, properties: &[u8], body_checksum: u32) {
         let header = self.header_checksum(queue_id, properties);
-        self.stored
-            .checksum
-            .set(header | u64::from(crc32fast::hash(body)));
+        self.stored.checksum.set(header | u64::from(body_checksum));
     }
 
     /// In place of the checksums, for a message that is not durable.

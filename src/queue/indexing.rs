@@ -33,13 +33,12 @@ impl Queue<'_> {
 
     /// For a writer who has added `added` messages, and holds no queue's lock. It does not wait for the readers.
     pub(super) fn index_ahead(self, added: u64) {
-        let header = self.region.header();
         let has_keys = self.settings().mixed_from().is_some()
             || self.record.writing.correlated_from.get() != 0
             || self.record.reading.index.kinds.get() != 0;
         if has_keys
             && self.is_deep()
-            && header.pool.memory_in_use() < header.cache_limit.get()
+            && self.region.has_memory_to_spare()
             && let Some(side) = self.lock_reading_at_once()
             && side.catch_up(0, added + MESSAGES_PER_TURN).is_err()
         {

@@ -9,10 +9,10 @@ use super::Core;
 use super::definition::{AUTO_ACKNOWLEDGE, JOURNALED, READER_ONLY, REPLICATING};
 use super::entry::{self, Entry, Spot};
 use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, ENTRY_HEADER_BYTES, QueueRecord};
+use super::parcel::{Load, entry_flags};
 use super::placing::{MAX_INLINE_BODY_BYTES, prefetch_room};
 use super::reading::Held;
 use super::select::Order;
-use super::writing::Batch;
 use crate::message::{Header, MAX_PRIORITY, Message, Outgoing, Properties, Timestamp};
 use crate::region::{Owner, Window, rarely};
 use crate::sys::clock;
@@ -92,7 +92,7 @@ impl<'a> Lane<'a> {
         expect(settings.deleting.get() == 0)?;
         let (last, bytes) = (state.sound_sequence()?, state.bytes.get());
         let (sequence, bytes) = (last.wrapping_add(1), bytes.wrapping_add(body.len() as u64));
-        let is_cramped = self.expect_room(sequence, bytes)?;
+        let is_cramped = self.expect_room(Load::one(body.len()))?;
         let tail = Spot(self.record.published.tail.get());
         let stride = entry::stride_for(properties.len() + body.len());
         let chunk_bytes = self.window.get::<Chunk>(tail.chunk())?.block.bytes();
@@ -110,7 +110,7 @@ impl<'a> Lane<'a> {
             deliveries: 0,
             recovered: false,
         };
-        let flags = super::parcel::entry_flags(message.pinned, false);
+        let flags = entry_flags(message.pinned, false);
         let stored = self.window.get(tail.offset())?;
         let entry = Entry::begin(stored, tail, &header, flags, properties.len(), stride);
         entry.mark_as_in_memory_on(settings.id.get());
@@ -119,13 +119,7 @@ impl<'a> Lane<'a> {
                 .write(tail.offset() + ENTRY_HEADER_BYTES, properties)?;
         }
         self.window.write(entry.inline_body_offset(), body)?;
-        let batch = Batch {
-            tail: entry.next(),
-            sequence,
-            bytes,
-            journal_bytes: 0,
-        };
-        self.record.publish(&batch, now);
+        self.record.publish(entry.next(), sequence, bytes, now);
         let sleepers = &self.record.published.sleepers;
         sleepers.release_and_wake(guard, &self.core.region, self.number);
         if is_cramped {
@@ -134,26 +128,15 @@ impl<'a> Lane<'a> {
         Some(sequence)
     }
 
-    /// For the queue as it is once the writers' counts have reached these. Tells whether
-    /// the readers have only just made the room.
+    /// Tells whether the readers have only just made the room.
     #[inline(always)]
-    fn expect_room(&self, messages: u64, bytes: u64) -> Option<bool> {
+    fn expect_room(&self, added: Load) -> Option<bool> {
         const FEW_MESSAGES: u64 = 64;
-        let (settings, state) = (&self.record.settings, &self.record.writing);
-        let messages = messages.wrapping_add(state.reserved.get());
-        let bytes = bytes.wrapping_add(state.reserved_bytes.get());
-        let fits = |removed: u64, removed_bytes: u64| {
-            messages.wrapping_sub(removed) <= settings.max_messages.get()
-                && bytes.wrapping_sub(removed_bytes) <= settings.max_bytes.get()
-        };
-        if fits(state.known_removed.get(), state.known_removed_bytes.get()) {
+        if self.record.known_excess(added) == Load::NONE {
             return Some(false);
         }
         let gone = self.record.learn_of_removals();
-        expect(fits(
-            state.known_removed.get(),
-            state.known_removed_bytes.get(),
-        ))?;
+        expect(self.record.known_excess(added) == Load::NONE)?;
         Some(gone < FEW_MESSAGES)
     }
 
@@ -220,9 +203,10 @@ impl<'a> Lane<'a> {
         let (state, now) = (&self.record.reading, clock::coarse());
         let chunk = self.window.get::<Chunk>(held.spot.chunk())?;
         let holder = self.window.get::<ConnectionRecord>(held.connection)?;
+        // A held message's shape does not change, so a journaled one is declined without the lock.
+        let entry = self.plain_entry(held.spot)?;
 
         let guard = state.lock.acquire_at_once(self.owner)?;
-        let entry = self.plain_entry(held.spot)?;
         expect(held.is(&entry) && frees_nothing(&entry, chunk))?;
         state.count_acknowledgement(&entry, now);
         state.mark_gone(&entry, 0);
@@ -270,20 +254,15 @@ impl Plain<'_> {
         self.entry.properties_bytes() != 0
     }
 
-    #[inline(always)]
-    fn stored_properties<'r>(&self, room: &'r mut [MaybeUninit<u8>]) -> Option<&'r [u8]> {
-        let room = room.get_mut(..self.entry.properties_bytes())?;
-        self.window
-            .read(self.entry.spot.offset() + ENTRY_HEADER_BYTES, room)
-    }
-
     /// Copied to `room`, so that nobody can change them while they are read.
     #[inline(always)]
     pub fn properties<'r>(
         &self,
         room: &'r mut [MaybeUninit<u8>; PLAIN_PROPERTIES_BYTES],
     ) -> Option<Properties<'r>> {
-        Properties::decode(self.stored_properties(room)?)
+        let room = room.get_mut(..self.entry.properties_bytes())?;
+        let start = self.entry.spot.offset() + ENTRY_HEADER_BYTES;
+        Properties::decode(self.window.read(start, room)?)
     }
 
     /// `out` must have room for the whole body.

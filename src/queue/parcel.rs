@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::entry;
-use crate::codec::ShortBytes;
-use crate::message::{MAX_PRIORITY, Outgoing};
+use crate::codec::{Encoder, ShortBytes};
+use crate::journal::record::Put;
+use crate::message::{MAX_PRIORITY, Outgoing, Properties};
 use crate::{Error, ErrorKind, Result};
 
 /// A message that has been checked, with its properties in their stored form.
@@ -15,6 +16,7 @@ pub struct Parcel<'a> {
     pub(super) durable: Option<bool>,
     pub(super) flags: u8,
     pub(super) beyond_limits: bool,
+    pub(super) is_correlated: bool,
 }
 
 impl<'a> Parcel<'a> {
@@ -38,6 +40,23 @@ impl<'a> Parcel<'a> {
             durable: message.durable,
             flags,
             beyond_limits: message.beyond_limits,
+            is_correlated: !message.properties.correlation_id.is_empty(),
+        })
+    }
+
+    /// `None` if its properties make no sense.
+    #[inline(always)]
+    pub(super) fn restored(put: &Put<'a>) -> Option<Self> {
+        let (given, mut properties) = (Properties::decode(put.properties)?, ShortBytes::new());
+        properties.bytes(put.properties);
+        Some(Self {
+            body: put.body.into(),
+            properties,
+            priority: put.header.priority,
+            durable: Some(true),
+            flags: entry::RECOVERED | entry_flags(put.header.pinned, given.expires.is_some()),
+            beyond_limits: true,
+            is_correlated: !given.correlation_id.is_empty(),
         })
     }
 
@@ -51,6 +70,11 @@ impl<'a> Parcel<'a> {
             body: self.body.into_owned().into(),
             ..self
         }
+    }
+
+    #[inline(always)]
+    pub fn properties(&self) -> &[u8] {
+        &self.properties
     }
 
     pub fn stored_bytes(&self) -> usize {

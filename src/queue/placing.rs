@@ -2,8 +2,9 @@
 
 use super::entry::{self, BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry, Spot};
 use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, PREFETCH_BYTES, Settings};
+use super::parcel::Parcel;
 use super::writing::{Batch, WriteSide};
-use crate::message::{Header, Properties};
+use crate::message::Header;
 use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Window, Word};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
@@ -41,21 +42,18 @@ pub(super) fn prefetch_room(window: Window<'_>, tail: Spot, stride: u64, chunk_b
 }
 
 impl<'a> WriteSide<'a> {
-    /// Writes an entry past the tail, where no reader looks.
+    /// Writes an entry past the tail, where no reader looks. The caller sets a durable one's checksums.
     #[inline(always)]
     pub fn place(
         &self,
         batch: &mut Batch,
         header: &Header,
         flags: u8,
-        properties: &[u8],
-        body: &[u8],
+        parcel: &Parcel<'_>,
     ) -> Result<Entry<'a>> {
+        let (flags, properties, body) = (flags | parcel.flags, &*parcel.properties, &*parcel.body);
         let entry = if header.durable {
-            let entry =
-                self.place_durable(batch, header, flags | entry::DURABLE, properties, body)?;
-            entry.set_checksums(self.queue.id(), properties, body);
-            entry
+            self.place_durable(batch, header, flags | entry::DURABLE, properties, body)?
         } else if body.len() > MAX_INLINE_BODY_BYTES {
             self.place_long(batch.tail, header, flags, properties, body)?
         } else {
@@ -77,9 +75,7 @@ impl<'a> WriteSide<'a> {
                 _ => MIXED_PRIORITIES | next,
             });
         }
-        if self.state.correlated_from.get() == 0
-            && Properties::decode(properties).is_some_and(|given| !given.correlation_id.is_empty())
-        {
+        if parcel.is_correlated && self.state.correlated_from.get() == 0 {
             self.state.correlated_from.set(next);
         }
         if flags & entry::EXPIRING != 0 && settings.has_expiring.get() == 0 {
@@ -128,8 +124,7 @@ impl<'a> WriteSide<'a> {
         let depth = batch
             .sequence
             .saturating_sub(self.queue.record.reading.removed.get());
-        let memory_to_spare = depth < MAX_DEPTH_IN_MEMORY
-            && region.header().pool.memory_in_use() < region.header().cache_limit.get();
+        let memory_to_spare = depth < MAX_DEPTH_IN_MEMORY && region.has_memory_to_spare();
         let in_journal_alone = |arena| {
             self.place_in(
                 arena,

@@ -6,15 +6,14 @@
 use std::collections::BTreeMap;
 
 use super::definition::{Definition, QueueConfig};
-use super::entry::{MOVED, RECOVERED};
-use super::parcel::entry_flags;
+use super::entry::MOVED;
+use super::parcel::Parcel;
 use super::records::{self, Space};
 use super::{Core, Queue};
 use crate::Result;
 use crate::codec::Decoder;
 use crate::journal::manifest::Manifest;
 use crate::journal::record::{Operation, Position, Put};
-use crate::message::Properties;
 use crate::runs::Runs;
 
 /// What the journal says of one queue.
@@ -43,16 +42,14 @@ impl History {
                 .journal
                 .damaged_at(Position(log & !MOVED), "a message makes no sense")
         };
-        let properties = Properties::decode(put.properties)
+        let parcel = Parcel::restored(put)
             .filter(|_| put.header.sequence > self.last_restored)
             .ok_or_else(malformed)?;
         let side = queue.lock_writing()?;
         let mut batch = side.begin()?;
-        let flags = RECOVERED | entry_flags(put.header.pinned, properties.expires.is_some());
-        side.place(&mut batch, &put.header, flags, put.properties, put.body)?
-            .stored
-            .log
-            .set(log);
+        let entry = side.place(&mut batch, &put.header, 0, &parcel)?;
+        entry.set_checksums(queue.id(), put.properties, crc32fast::hash(put.body));
+        entry.stored.log.set(log);
         side.publishing_stores(&batch)
             .iter()
             .for_each(|(word, value)| word.set(*value));

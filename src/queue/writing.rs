@@ -97,17 +97,12 @@ impl<'a> Queue<'a> {
         }
         let mut batch = side.begin()?;
         let (header, chunk) = (side.header_for(&batch, parcel, now), batch.tail.chunk());
-        if let Err(error) = side.place(
-            &mut batch,
-            &header,
-            parcel.flags,
-            &parcel.properties,
-            &parcel.body,
-        ) {
+        if let Err(error) = side.place(&mut batch, &header, 0, parcel) {
             side.abandon();
             return Err(error);
         }
-        self.record.publish(&batch, now);
+        self.record
+            .publish(batch.tail, batch.sequence, batch.bytes, now);
         let sleepers = &self.record.published.sleepers;
         sleepers.release_and_wake(side.guard, self.region, self.number);
         if batch.tail.chunk() != chunk {
@@ -139,6 +134,21 @@ impl QueueRecord {
         (0..pauses).for_each(|_| std::hint::spin_loop());
     }
 
+    /// Under the writers' lock. By how much `added` would pass the limits, but for recent removals.
+    #[inline(always)]
+    pub(super) fn known_excess(&self, added: Load) -> Load {
+        let (state, settings) = (&self.writing, &self.settings);
+        let load = |messages: &Word, bytes: &Word| Load {
+            messages: messages.get(),
+            bytes: bytes.get(),
+        };
+        load(&state.last_sequence, &state.bytes)
+            .less(load(&state.known_removed, &state.known_removed_bytes))
+            .plus(load(&state.reserved, &state.reserved_bytes))
+            .plus(added)
+            .less(load(&settings.max_messages, &settings.max_bytes))
+    }
+
     /// Under the writers' lock. Tells how many have gone since the last time.
     #[inline(always)]
     pub(super) fn learn_of_removals(&self) -> u64 {
@@ -149,16 +159,16 @@ impl QueueRecord {
         state.known_removed.get().wrapping_sub(before)
     }
 
-    /// Under the writers' lock. One store makes the batch visible; if we die after it, `repair` sets the counters.
+    /// Under the writers' lock. One store makes the entry visible; if we die after it, `repair` sets the counters.
     #[inline(always)]
-    pub(super) fn publish(&self, batch: &Batch, now: u64) {
+    pub(super) fn publish(&self, tail: Spot, sequence: u64, bytes: u64, now: u64) {
         let state = &self.writing;
-        state.staged_tail.set(batch.tail.0);
-        state.staged_sequence.set(!batch.sequence);
-        state.staged_bytes.set(batch.bytes);
-        self.published.tail.set(batch.tail.0);
-        state.last_sequence.set(batch.sequence);
-        state.bytes.set(batch.bytes);
+        state.staged_tail.set(tail.0);
+        state.staged_sequence.set(!sequence);
+        state.staged_bytes.set(bytes);
+        self.published.tail.set(tail.0);
+        state.last_sequence.set(sequence);
+        state.bytes.set(bytes);
         state.last_write.set(now);
     }
 }
@@ -179,31 +189,12 @@ impl<'a> WriteSide<'a> {
     /// By how much `added` would take the queue past its limits.
     #[inline(always)]
     pub fn excess(&self, added: Load) -> Load {
-        let (state, settings) = (self.state, self.queue.settings());
-        let limit = Load {
-            messages: settings.max_messages.get(),
-            bytes: settings.max_bytes.get(),
-        };
-        let written = Load {
-            messages: state.last_sequence.get(),
-            bytes: state.bytes.get(),
-        };
-        let wanted = added.plus(Load {
-            messages: state.reserved.get(),
-            bytes: state.reserved_bytes.get(),
-        });
-        let excess = || {
-            let removed = Load {
-                messages: state.known_removed.get(),
-                bytes: state.known_removed_bytes.get(),
-            };
-            written.less(removed).plus(wanted).less(limit)
-        };
-        if excess() == Load::NONE {
+        let record = self.queue.record;
+        if record.known_excess(added) == Load::NONE {
             return Load::NONE;
         }
-        self.queue.record.learn_of_removals();
-        excess()
+        record.learn_of_removals();
+        record.known_excess(added)
     }
 
     #[inline]

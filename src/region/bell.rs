@@ -19,9 +19,9 @@ shared! {
     }
 }
 
-/// Lets the kernel pass over most sleepers that share a bell but wait for other queues.
-pub fn topic(queue_number: u32) -> u32 {
-    1 << (queue_number % u32::BITS)
+/// Of a queue or a round. Lets the kernel pass over most sleepers that share a word but wait for others.
+pub fn topic(number: u32) -> u32 {
+    1 << (number % u32::BITS)
 }
 
 impl Sleepers {

@@ -9,7 +9,7 @@ use super::rounds::Rounds;
 use super::word::{Text, Word};
 
 pub const MAGIC: u64 = u64::from_le_bytes(*b"IQRREGN\0");
-pub const VERSION: u64 = 3;
+pub const VERSION: u64 = 4;
 pub const SLOTS: usize = 4096;
 pub const BELLS: usize = 64;
 pub const NOTE_STORES: usize = 2048;
@@ -110,6 +110,8 @@ shared! {
         pub durable: Word,
         /// Seals of `durable` and of its last or next value, since the two words change apart.
         pub seals: Word,
+        /// What the last few syncs carried, on average.
+        pub usual_bytes: Word,
     }
 
     #[repr(align(128))]

@@ -149,6 +149,11 @@ impl Region {
         self.incarnation.is_current().then_some(self.owner)
     }
 
+    /// For what is only kept to be quick.
+    pub fn has_memory_to_spare(&self) -> bool {
+        self.header().pool.memory_in_use() < self.header().cache_limit.get()
+    }
+
     fn slot(&self, owner: Owner) -> &Slot {
         &self.header().slots[owner.slot()]
     }

@@ -6,6 +6,7 @@
 use std::mem::ManuallyDrop;
 
 use super::atomic::{AtomicU32, Ordering};
+use super::bell::topic;
 use super::lock::{Guard, Lock};
 use super::{Region, shared};
 use crate::sys::futex;
@@ -15,6 +16,8 @@ shared! {
     pub struct Rounds {
         pub lock: Lock,
         begun: AtomicU32,
+        /// Those who lead or wait. A death leaves it too high, which costs only needless wakes.
+        present: AtomicU32,
     }
 }
 
@@ -26,13 +29,14 @@ pub struct Leader<'a> {
     unserved: u32,
 }
 
-fn topic(round: u32) -> u32 {
-    1 << (round % u32::BITS)
-}
-
 impl Rounds {
     fn next(&self) -> u32 {
         self.begun.load(Ordering::Relaxed).wrapping_add(1)
+    }
+
+    /// Tells whether others remain. Whoever comes later sees all that we did before.
+    fn leave(&self) -> bool {
+        self.present.fetch_sub(1, Ordering::AcqRel) != 1
     }
 
     /// Gives `None` as soon as `is_served` holds.
@@ -45,20 +49,21 @@ impl Rounds {
         if is_served() {
             return Ok(None);
         }
+        self.present.fetch_add(1, Ordering::AcqRel);
         let needed = self.next();
         let guard = loop {
             let before = self.next();
             match self.lock.acquire_unless(region, topic(needed), is_served) {
                 // We sleep through a change of leader, so two slow rounds look like one that is stuck.
                 Err(error) if error.kind() == ErrorKind::Stalled && self.next() != before => {}
-                guard => break guard?,
+                guard => break guard,
             }
         };
-        if guard.is_none() && self.next() == needed {
+        if !matches!(guard, Ok(Some(_))) && self.leave() && self.next() == needed {
             // The round before served us after all, and we may have been woken to lead this one.
             self.lock.wake(1, topic(needed));
         }
-        Ok(guard.map(|guard| Leader {
+        Ok(guard?.map(|guard| Leader {
             rounds: self,
             guard: ManuallyDrop::new(guard),
             unserved: 0,
@@ -83,6 +88,9 @@ impl Drop for Leader<'_> {
         // Those who slept through the last round have not flagged this holder, so the flag tells nothing.
         let lock = &self.rounds.lock;
         lock.unlock();
+        if !self.rounds.leave() {
+            return;
+        }
         if self.unserved != 0 {
             // First, so that the disk stays busy while the others wake.
             lock.wake(1, self.unserved);

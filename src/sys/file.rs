@@ -271,15 +271,25 @@ impl KeptFile {
         self.identity
     }
 
-    /// Opens the same file afresh; fails if its path now leads elsewhere.
-    pub fn reopen(&self) -> io::Result<File> {
-        let file = open(&self.path)?;
-        if identify(file.as_raw_fd())? != self.identity {
+    fn require_same(&self, found: Identity) -> io::Result<()> {
+        if found != self.identity {
             return Err(io::Error::other(format!(
                 "{} was replaced",
                 self.path.display()
             )));
         }
+        Ok(())
+    }
+
+    /// Fails if its path now leads elsewhere. It opens nothing, since a close walks all the file's locks.
+    pub fn check_path(&self) -> io::Result<()> {
+        self.require_same(identify_path(&self.path)?)
+    }
+
+    /// Opens the same file afresh; fails if its path now leads elsewhere.
+    pub fn reopen(&self) -> io::Result<File> {
+        let file = open(&self.path)?;
+        self.require_same(identify(file.as_raw_fd())?)?;
         Ok(file)
     }
 

@@ -4,10 +4,13 @@
 //! takes what memory cannot. A wild program may have written anything there, so every offset
 //! is checked and every shared value is an atomic integer.
 
+mod window;
+
 use std::io;
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+pub use window::Window;
 
 use super::layout::{HEAP_START, Header};
 use super::pool::MAX_BLOCK_BYTES;
@@ -100,6 +103,17 @@ unsafe fn copy_out(address: *const u8, out: &mut [MaybeUninit<u8>]) -> &[u8] {
     unsafe {
         address.copy_to_nonoverlapping(start, out.len());
         std::slice::from_raw_parts(start, out.len())
+    }
+}
+
+/// # Safety
+/// `address` must lead to so many bytes of the mapping.
+unsafe fn append(address: *const u8, bytes: usize, out: &mut Vec<u8>) {
+    out.reserve(bytes);
+    // SAFETY: the same promise, and the copy fills that much.
+    unsafe {
+        copy_out(address, &mut out.spare_capacity_mut()[..bytes]);
+        out.set_len(out.len() + bytes);
     }
 }
 
@@ -260,11 +274,7 @@ impl Memory {
 
     #[inline(always)]
     pub fn window(&self) -> Window<'_> {
-        Window {
-            base: self.mapping.base(),
-            end: self.backings[0].known_end.load(Ordering::Acquire),
-            memory: PhantomData,
-        }
+        Window::of(self)
     }
 
     /// Zeroes a structure of this mapping, all but its first field, of type `First`.
@@ -303,93 +313,9 @@ impl Memory {
     }
 
     pub fn append_to(&self, offset: u64, bytes: usize, out: &mut Vec<u8>) -> Result<()> {
-        out.reserve(bytes);
-        self.read(offset, &mut out.spare_capacity_mut()[..bytes])?;
-        // SAFETY: `read` filled that much.
-        unsafe { out.set_len(out.len() + bytes) };
-        Ok(())
-    }
-}
-
-/// The part of the region that is known to exist. Its checks need no loads, and name no fault.
-#[derive(Clone, Copy)]
-pub struct Window<'a> {
-    base: *mut u8,
-    /// At least `HEAP_START`.
-    end: u64,
-    memory: PhantomData<&'a Memory>,
-}
-
-impl<'a> Window<'a> {
-    #[inline(always)]
-    pub fn header(self) -> &'a Header {
-        // SAFETY: as in `Memory::header`.
-        unsafe { &*self.base.cast::<Header>() }
-    }
-
-    #[inline(always)]
-    fn address(self, offset: u64, bytes: usize) -> Option<*mut u8> {
-        (offset.checked_add(bytes as u64)? <= self.end)
-            .then(|| self.base.wrapping_add(offset as usize))
-    }
-
-    /// A structure in the heap.
-    #[inline(always)]
-    pub fn get<T: Shared>(self, offset: u64) -> Option<&'a T> {
-        const { assert!(size_of::<T>() as u64 <= HEAP_START) };
-        #[cfg(test)]
-        super::death::LOOKS.set(super::death::LOOKS.get() + 1);
-        if offset < HEAP_START
-            || offset > self.end - size_of::<T>() as u64
-            || !offset.is_multiple_of(align_of::<T>() as u64)
-        {
-            return rarely(None);
-        }
-        // SAFETY: in range and aligned, and `Shared` types accept any bytes from any writer.
-        Some(unsafe { &*self.base.wrapping_add(offset as usize).cast::<T>() })
-    }
-
-    #[inline(always)]
-    #[cfg_attr(test, track_caller)]
-    pub fn write(self, offset: u64, bytes: &[u8]) -> Option<()> {
-        super::mortal_point();
-        let address = self.address(offset, bytes.len())?;
-        // SAFETY: as in `Memory::write`.
-        unsafe { address.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        Some(())
-    }
-
-    #[inline(always)]
-    pub fn read(self, offset: u64, out: &mut [MaybeUninit<u8>]) -> Option<&[u8]> {
-        let address = self.address(offset, out.len())?;
+        let address = self.address(offset, bytes)?;
         // SAFETY: in range.
-        Some(unsafe { copy_out(address, out) })
-    }
-
-    pub fn to_vec(self, offset: u64, bytes: usize) -> Option<Vec<u8>> {
-        let mut out = Vec::with_capacity(bytes);
-        self.read(offset, &mut out.spare_capacity_mut()[..bytes])?;
-        // SAFETY: `read` filled that much.
-        unsafe { out.set_len(bytes) };
-        Some(out)
-    }
-
-    /// Starts fetching two cache lines that are about to be written. Any offset will do.
-    #[inline(always)]
-    pub fn prefetch(self, offset: u64) {
-        let _address = self.base.wrapping_add(offset as usize);
-        // SAFETY: a prefetch never faults and changes nothing.
-        unsafe {
-            #[cfg(target_arch = "x86_64")]
-            std::arch::asm!(
-                "prefetchw [{0}]", "prefetchw [{0} + 64]",
-                in(reg) _address, options(nostack, readonly, preserves_flags),
-            );
-            #[cfg(target_arch = "aarch64")]
-            std::arch::asm!(
-                "prfm pstl1keep, [{0}]", "prfm pstl1keep, [{0}, #64]",
-                in(reg) _address, options(nostack, readonly, preserves_flags),
-            );
-        }
+        unsafe { append(address, bytes, out) };
+        Ok(())
     }
 }
