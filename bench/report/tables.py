@@ -37,7 +37,8 @@ SENTENCES = (
     ),
     (
         "Recovery from a cold cache reads {recovery|messages|count} messages "
-        "at {recovery|cold|rate} a second."
+        "at {recovery|written singly|rate} a second, or at {recovery|written in transactions|rate} "
+        "if they were written in transactions."
     ),
     *(
         f"{title} {{{course}|messages|count}} messages pass. The files peak at "

@@ -100,7 +100,7 @@ def scale(results: Results) -> Iterator[Outcome]:
     yield from at_most("an empty hub's memory", sum(parts) if parts else None, 1, " MB")
     waiting = results.median("crowd", "waiting reader", "percent")
     yield from at_most("a waiting reader's CPU", waiting, 0.1, "%")
-    if recovered := results.median("recovery", "cold", "rate"):
+    if recovered := results.median("recovery", "written singly", "rate"):
         yield Outcome("recovery", "≥ 1 M/s", f"{rate(recovered)}/s", recovered >= 1e6)
     for course in ("steady", "steady, old messages"):
         growths = [

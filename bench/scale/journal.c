@@ -64,31 +64,44 @@ static void forget_hub(void)
           "dd if=\"$file\" iflag=nocache count=0 status=none || exit; done");
 }
 
-void time_recovery(void)
+static void put_singly(struct connection *to, uint64_t first, size_t bytes)
+{
+    for (uint64_t stamp = first; stamp < first + BATCH; stamp++)
+        put(to, stamp, bytes);
+}
+
+static void recover(const char *entrant, void (*write)(struct connection *, uint64_t, size_t))
 {
     enum { BYTES = 64 };
     const long messages = scaled(5000, 1) * BATCH;
     if (!has_room(on_disk(""), 300.0 * messages, "recovery"))
         return;
-    shell("IQRHUB=RECOVER iqu /create");
+    /* The loss window only shortens the filling. */
+    shell("IQRHUB=RECOVER iqu /create /window=1000");
     attach("RECOVER");
     add_queue("Q", 0, BYTES, MQD_M_JOURNALED);
     struct connection queue = connect_writer("Q");
     for (long first = 0; first < messages; first += BATCH)
-        put_batch(&queue, first, BYTES);
+        write(&queue, first, BYTES);
     record("recovery", "messages", "count", messages);
     for (int round = 0; round < settings.rounds; round++) {
         detach();
         forget_hub();
         const double start = now();
         attach("RECOVER");
-        record("recovery", "cold", "rate", messages / (now() - start));
+        record("recovery", entrant, "rate", messages / (now() - start));
     }
     queue = connect_reader("Q");
     for (long first = 0; first < messages; first += BATCH)
         take_batch(&queue, first, BYTES);
     detach();
     erase_hub("RECOVER");
+}
+
+void time_recovery(void)
+{
+    recover("written singly", put_singly);
+    recover("written in transactions", put_batch);
 }
 
 /* A second reader holds the queue's first message, and never lets it go. */

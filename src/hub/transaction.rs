@@ -20,11 +20,29 @@ const STEP_BYTES: usize = 64;
 /// Nobody sees any of it before `commit`. Dropping it, or dying, rolls it back.
 pub struct Transaction {
     attachment: Arc<Attachment>,
-    writes: Vec<(Route, Parcel<'static>)>,
+    /// In runs that share a route.
+    writes: Vec<(Route, Vec<Parcel<'static>>)>,
     reservations: Vec<Reservation>,
     reads: Vec<(Arc<Connection>, Held)>,
     records: BTreeMap<Vec<u8>, RecordChange>,
-    bytes: usize,
+    size: Size,
+}
+
+/// What the transaction's record takes, at most.
+#[derive(Default)]
+struct Size(usize);
+
+impl Size {
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        if self.0 + bytes > MAX_BYTES {
+            return Err(Error::new(
+                ErrorKind::MessageTooLarge,
+                "a transaction holds at most 1 GiB",
+            ));
+        }
+        self.0 += bytes;
+        Ok(())
+    }
 }
 
 impl Transaction {
@@ -35,7 +53,7 @@ impl Transaction {
             reservations: Vec::new(),
             reads: Vec::new(),
             records: BTreeMap::new(),
-            bytes: 0,
+            size: Size::default(),
         }
     }
 
@@ -49,26 +67,25 @@ impl Transaction {
         ))
     }
 
-    fn count(&mut self, bytes: usize) -> Result<()> {
-        if self.bytes + bytes > MAX_BYTES {
-            return Err(Error::new(
-                ErrorKind::MessageTooLarge,
-                "a transaction holds at most 1 GiB",
-            ));
-        }
-        self.bytes += bytes;
-        Ok(())
-    }
-
     /// Whether the queue has room is found out at the commit.
     pub fn write(&mut self, writer: &Writer, message: &Outgoing<'_>) -> Result<()> {
         self.check_own(&writer.connection)?;
-        let route = writer.route()?;
-        let mut parcel = Parcel::new(message)?;
-        route.settle_durability(&mut parcel)?;
-        route.check(|queue| queue.check_fit(&parcel))?;
-        self.count((STEP_BYTES + parcel.stored_bytes()) * route.fan_out())?;
-        self.writes.push((route, parcel.into_owned()));
+        let mut stage = |route: &Route| {
+            let mut parcel = Parcel::new(message)?;
+            route.settle_durability(&mut parcel)?;
+            route.check(|queue| queue.check_fit(&parcel))?;
+            self.size
+                .count((STEP_BYTES + parcel.stored_bytes()) * route.fan_out())?;
+            Result::Ok(parcel.into_owned())
+        };
+        match self.writes.last_mut() {
+            Some((route, run)) if route.is_direct_for(writer) => run.push(stage(route)?),
+            _ => {
+                let route = writer.route()?;
+                let run = vec![stage(&route)?];
+                self.writes.push((route, run));
+            }
+        }
         Ok(())
     }
 
@@ -93,7 +110,7 @@ impl Transaction {
     /// Takes a held message over from the reader, to remove it at the commit.
     pub fn acknowledge(&mut self, reader: &mut Reader, sequence: u64) -> Result<()> {
         self.check_own(&reader.connection)?;
-        self.count(STEP_BYTES)?;
+        self.size.count(STEP_BYTES)?;
         self.reads
             .push((reader.connection.clone(), reader.hand_over(sequence)?));
         Ok(())
@@ -113,7 +130,7 @@ impl Transaction {
     }
 
     fn change(&mut self, key: &[u8], change: RecordChange, value_bytes: usize) -> Result<()> {
-        self.count(2 * STEP_BYTES + key.len() + value_bytes)?;
+        self.size.count(2 * STEP_BYTES + key.len() + value_bytes)?;
         self.records.insert(key.to_vec(), change);
         Ok(())
     }
@@ -124,7 +141,7 @@ impl Transaction {
         let mut commit = Commit::new(&self.attachment.core);
         self.writes
             .iter()
-            .try_for_each(|(route, parcel)| route.add_to(&mut commit, parcel))?;
+            .try_for_each(|(route, run)| route.add_to(&mut commit, run))?;
         self.reservations
             .iter()
             .try_for_each(|reservation| reservation.add_to(&mut commit))?;
@@ -148,7 +165,7 @@ impl Transaction {
         self.writes.clear();
         self.reservations.clear();
         self.records.clear();
-        self.bytes = 0;
+        self.size = Size::default();
         // Each queue's messages go back at once, so that no reader gets them out of order.
         self.reads.sort_by_key(|(connection, _)| connection.number);
         while let Some((last, _)) = self.reads.last() {

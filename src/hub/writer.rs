@@ -44,9 +44,18 @@ impl Route {
     /// Of the queue itself, and of each of its targets.
     pub fn check(&self, check: impl Fn(Queue<'_>) -> Result<()>) -> Result<()> {
         check(self.source.queue()?)?;
-        self.destinations()
-            .iter()
-            .try_for_each(|destination| check(destination.queue()?))
+        let targets = self.targets.as_deref().unwrap_or_default();
+        targets.iter().try_for_each(|target| check(target.queue()?))
+    }
+
+    /// Whether `writer` writes straight to its own queue, and this is that route.
+    pub fn is_direct_for(&self, writer: &Writer) -> bool {
+        Arc::ptr_eq(&self.source, &writer.connection)
+            && self.targets.is_none()
+            && self
+                .source
+                .queue()
+                .is_ok_and(|queue| !queue.has(REPLICATING))
     }
 
     /// What a journaled replicating queue passes on is durable on every target.
@@ -61,13 +70,13 @@ impl Route {
         self.destinations().len()
     }
 
-    pub fn add_to<'a>(&'a self, commit: &mut Commit<'a>, parcel: &'a Parcel<'a>) -> Result<()> {
+    pub fn add_to<'a>(&'a self, commit: &mut Commit<'a>, parcels: &'a [Parcel<'a>]) -> Result<()> {
         if self.targets.is_some() {
-            commit.pass_on(self.source.queue()?, parcel)?;
+            commit.pass_on(self.source.queue()?, parcels)?;
         }
         self.destinations()
             .iter()
-            .try_for_each(|destination| commit.write(destination.queue()?, parcel))
+            .try_for_each(|destination| commit.write(destination.queue()?, parcels))
     }
 }
 
@@ -209,7 +218,7 @@ impl Writer {
         let (attachment, route) = (&self.connection.attachment, self.route()?);
         route.settle_durability(&mut parcel)?;
         let mut commit = Commit::new(&attachment.core);
-        route.add_to(&mut commit, &parcel)?;
+        route.add_to(&mut commit, std::slice::from_ref(&parcel))?;
         reservation.add_to(&mut commit)?;
         let committed = attachment.making_room(|| commit.run())?;
         reservation.mark_spent();

@@ -151,11 +151,12 @@ pub struct ClosedRecord {
 /// Covers the salt and the position, so that neither an old record nor a message that looks
 /// like one can pass for a record here.
 fn header_checksum(salt: u64, position: Position, header: &[u8]) -> u32 {
-    let mut checksum = crc32fast::Hasher::new();
-    checksum.update(&salt.to_le_bytes());
-    checksum.update(&position.0.to_le_bytes());
-    checksum.update(&header[..20]);
-    checksum.finalize()
+    // In one piece, since the checksum of a short piece is slow.
+    let mut covered = [0; 36];
+    covered[..8].copy_from_slice(&salt.to_le_bytes());
+    covered[8..16].copy_from_slice(&position.0.to_le_bytes());
+    covered[16..].copy_from_slice(&header[..20]);
+    crc32fast::hash(&covered)
 }
 
 /// Whether `header` is that of a record written at `position`.
@@ -203,13 +204,21 @@ pub struct RecordHeader {
 impl RecordHeader {
     /// `bytes` start at `position`.
     pub fn parse(bytes: &[u8], position: Position) -> Option<Self> {
+        let mut header = Self::unstamped(bytes, position)?;
+        header.stamp.0 ^= header_checksum(0, position, bytes);
+        Some(header)
+    }
+
+    /// With the stored checksum in place of the stamp.
+    #[inline(always)]
+    fn unstamped(bytes: &[u8], position: Position) -> Option<Self> {
         let mut fields = Decoder(bytes.strip_prefix(MARKER)?);
         Some(Self {
             position,
             contents_bytes: fields.u32()? as usize,
             synced: Position(fields.u64()?),
             checksum: fields.u32()?,
-            stamp: Stamp(fields.u32()? ^ header_checksum(0, position, bytes)),
+            stamp: Stamp(fields.u32()?),
         })
     }
 
@@ -259,9 +268,9 @@ pub struct StoredRecord<'a> {
 
 impl<'a> StoredRecord<'a> {
     /// `bytes` start at `position`.
-    pub fn parse(bytes: &'a [u8], salt: u64, position: Position) -> Option<Self> {
+    fn parse(bytes: &'a [u8], stamp: Stamp, position: Position) -> Option<Self> {
         RecordHeader::parse(bytes, position)
-            .filter(|_| is_sound_header(bytes, salt, position))?
+            .filter(|header| header.stamp == stamp)?
             .record(bytes)
     }
 
@@ -305,10 +314,13 @@ impl<'a> StoredRecord<'a> {
     pub fn operations(&self) -> impl Iterator<Item = Option<(Position, Operation<'a>)>> + use<'a> {
         let end = self.position.plus(HEADER_BYTES + self.contents.len());
         let mut fields = Decoder(self.contents);
-        std::iter::from_fn(move || {
-            let position = Position(end.0 - fields.0.len() as u64);
-            (position < end).then(|| Some((position, Operation::decode(&mut fields)?)))
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let position = Position(end.0 - fields.0.len() as u64);
+                (position < end).then(|| Some((position, Operation::decode(&mut fields)?)))
+            },
+        )
     }
 }
 
@@ -318,13 +330,27 @@ pub fn whole_records(
     salt: u64,
     mut position: Position,
 ) -> impl Iterator<Item = StoredRecord<'_>> {
+    let stamp = Stamp::of_salt(salt);
     std::iter::from_fn(move || {
-        let record = StoredRecord::parse(bytes, salt, position).filter(StoredRecord::is_whole)?;
+        let record = StoredRecord::parse(bytes, stamp, position).filter(StoredRecord::is_whole)?;
         bytes = if record.is_seal() {
             &[]
         } else {
             bytes.get(record.stored_bytes()..)?
         };
+        position = position.plus(record.stored_bytes());
+        Some(record)
+    })
+}
+
+/// The same for `bytes` that are known to be whole records and nothing else.
+pub fn known_records(
+    mut bytes: &[u8],
+    mut position: Position,
+) -> impl Iterator<Item = StoredRecord<'_>> {
+    std::iter::from_fn(move || {
+        let record = RecordHeader::unstamped(bytes, position)?.record(bytes)?;
+        bytes = bytes.get(record.stored_bytes()..).unwrap_or_default();
         position = position.plus(record.stored_bytes());
         Some(record)
     })

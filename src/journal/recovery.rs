@@ -10,8 +10,8 @@ use std::path::PathBuf;
 
 use super::manifest::{Manifest, SEGMENT_HEADER_BYTES, Segment, segment_name, segment_start};
 use super::record::{
-    HEADER_BYTES, Operation, PUT_BYTES, Position, Put, Stamp, StoredOperation, is_sound_header,
-    sound_headers, whole_records,
+    HEADER_BYTES, Operation, PUT_BYTES, Position, Put, Stamp, StoredOperation, StoredRecord,
+    is_sound_header, known_records, sound_headers, whole_records,
 };
 use super::{Journal, io_error, witness};
 use crate::codec::Decoder;
@@ -26,6 +26,12 @@ pub struct Replayed {
     proven: Position,
     /// The start of the last one.
     last: Position,
+    /// For each segment, where its records end and the checksum of them all.
+    seen: Vec<(Position, u32)>,
+}
+
+fn records_before(end: Position, segment: &[u8]) -> &[u8] {
+    &segment[SEGMENT_HEADER_BYTES as usize..segment.len().min(end.offset() as usize)]
 }
 
 impl Journal {
@@ -72,18 +78,14 @@ impl Journal {
         mut visit: impl FnMut(Position, Operation<'_>) -> Result<()>,
     ) -> Result<Replayed> {
         let (mut proven, mut last) = (manifest.proven, Position::default());
-        let mut bytes = Vec::new();
+        let (mut bytes, mut seen) = (Vec::new(), Vec::new());
         for segment in &manifest.segments {
             progress();
             self.read_segment_in_turn(manifest, segment, &mut bytes)?;
             let (mut end, mut sealed) = (segment_start(segment.number), false);
             for record in whole_records(&bytes[SEGMENT_HEADER_BYTES as usize..], segment.salt, end)
             {
-                for operation in record.operations() {
-                    let (position, operation) =
-                        operation.ok_or_else(|| self.damaged_at(end, "a record makes no sense"))?;
-                    visit(position, operation)?;
-                }
+                self.show_operations(&record, &mut visit)?;
                 last = end;
                 (proven, end, sealed) = (
                     proven.max(record.synced),
@@ -91,12 +93,14 @@ impl Journal {
                     record.is_seal(),
                 );
             }
+            seen.push((end, crc32fast::hash(records_before(end, &bytes))));
             if !sealed {
                 return Ok(Replayed {
                     segment: *segment,
                     end,
                     proven,
                     last,
+                    seen,
                 });
             }
         }
@@ -105,6 +109,41 @@ impl Journal {
             "manifest",
             "it ends before the journal does",
         ))
+    }
+
+    /// Shows them all once more. One checksum for each segment vouches for what was checked before.
+    pub fn replay_again(
+        &self,
+        manifest: &Manifest,
+        replayed: &Replayed,
+        progress: &dyn Fn(),
+        mut visit: impl FnMut(Position, Operation<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut bytes = Vec::new();
+        for (segment, &(end, checksum)) in manifest.segments.iter().zip(&replayed.seen) {
+            progress();
+            self.read_segment_in_turn(manifest, segment, &mut bytes)?;
+            let (records, start) = (records_before(end, &bytes), segment_start(segment.number));
+            if crc32fast::hash(records) != checksum {
+                return Err(self.damaged_at(start, "its records changed while they were read"));
+            }
+            known_records(records, start)
+                .try_for_each(|record| self.show_operations(&record, &mut visit))?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn show_operations(
+        &self,
+        record: &StoredRecord<'_>,
+        visit: &mut impl FnMut(Position, Operation<'_>) -> Result<()>,
+    ) -> Result<()> {
+        record.operations().try_for_each(|operation| {
+            let (position, operation) = operation
+                .ok_or_else(|| self.damaged_at(record.position, "a record makes no sense"))?;
+            visit(position, operation)
+        })
     }
 
     /// The put at a position that `replay` has shown.
@@ -190,6 +229,7 @@ impl Journal {
             end,
             proven,
             last,
+            ..
         } = *replayed;
         self.rewrite(manifest, proven, end)?;
         self.sync_segments(proven, end)?;

@@ -31,6 +31,7 @@ impl Core {
 
     pub(super) fn note_released(&self, journal_bytes: u64) {
         if journal_bytes != 0 {
+            self.is_consumer.store(true, Ordering::Relaxed);
             self.cleaning()
                 .released
                 .0
@@ -51,12 +52,24 @@ impl Core {
         Ok(total)
     }
 
+    /// A producer gives consumers half a segment's time to notice first, so that it can go on writing.
+    fn notices_filled_segment(&self, end: Position) -> bool {
+        let cleaned_at = self.cleaning().segment_when_cleaned.get();
+        match u64::from(end.segment()).wrapping_sub(cleaned_at) {
+            0 => false,
+            1 if cleaned_at != 0 && !self.is_consumer.load(Ordering::Relaxed) => {
+                end.offset() > self.journal.state().append.segment_bytes.get() / 2
+            }
+            _ => true,
+        }
+    }
+
     /// Housekeeping, done by whoever first notices that a segment was filled or a segment's
     /// worth set free. Call it with no lock held.
     pub fn maintain(&self) -> Result<()> {
-        let (state, current) = (self.cleaning(), self.journal.end().segment().into());
+        let (state, end) = (self.cleaning(), self.journal.end());
         let released = state.released.get();
-        if state.segment_when_cleaned.get() == current
+        if !self.notices_filled_segment(end)
             && released.wrapping_sub(state.released_when_cleaned.get()) < self.segment_bytes()
         {
             return Ok(());
@@ -64,7 +77,7 @@ impl Core {
         let Some(_cleaner) = state.cleaner.try_acquire(&self.region)? else {
             return Ok(());
         };
-        state.segment_when_cleaned.set(current);
+        state.segment_when_cleaned.set(end.segment().into());
         state.released_when_cleaned.set(released);
         let cleaned = self.drop_expired_everywhere().and(self.clean_routinely());
         cleaned.and(self.journal.prepare_segments())

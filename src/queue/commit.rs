@@ -69,16 +69,16 @@ impl<'a> Commit<'a> {
         &mut self.changes[index]
     }
 
-    pub fn write(&mut self, queue: Queue<'a>, parcel: &'a Parcel<'a>) -> Result<()> {
-        queue.check_fit(parcel)?;
-        self.change(queue).parcels.push(parcel);
+    pub fn write(&mut self, queue: Queue<'a>, parcels: &'a [Parcel<'a>]) -> Result<()> {
+        queue.check_fit_of_all(parcels)?;
+        self.change(queue).parcels.extend(parcels);
         Ok(())
     }
 
-    /// Counts a write to a replicating queue.
-    pub fn pass_on(&mut self, queue: Queue<'a>, parcel: &Parcel<'_>) -> Result<()> {
-        queue.check_fit(parcel)?;
-        self.change(queue).passed_on += 1;
+    /// Counts writes to a replicating queue.
+    pub fn pass_on(&mut self, queue: Queue<'a>, parcels: &[Parcel<'_>]) -> Result<()> {
+        queue.check_fit_of_all(parcels)?;
+        self.change(queue).passed_on += parcels.len() as u64;
         Ok(())
     }
 

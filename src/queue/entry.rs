@@ -1,11 +1,11 @@
 //! One message's entry in a chunk.
 
-use super::layout::{CHUNK_HEADER_BYTES, ENTRY_HEADER_BYTES, EntryHeader, PREFETCH_BYTES};
+use super::layout::{CHUNK_HEADER_BYTES, ENTRY_HEADER_BYTES, EntryHeader};
 use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::record::{Position, put_record_bytes};
 use crate::message::{Header, MAX_BODY_BYTES, Timestamp};
-use crate::region::{MAX_BLOCK_BYTES, Region, Window, require, seal_of};
+use crate::region::{MAX_BLOCK_BYTES, Region, require, seal_of};
 
 pub const DURABLE: u8 = 1;
 pub const PINNED: u8 = 2;
@@ -112,22 +112,6 @@ pub struct Entry<'a> {
 #[inline]
 pub fn stride_for(payload_bytes: usize) -> u64 {
     (2 * ENTRY_HEADER_BYTES - 1 + payload_bytes as u64) & !(ENTRY_HEADER_BYTES - 1)
-}
-
-/// For a stream of entries of `stride` bytes, of which `next` is the next to be used.
-#[inline(always)]
-pub fn prefetch_beyond(window: Window<'_>, next: Spot, stride: u64) {
-    const PAIR_OF_LINES: u64 = 128;
-    let ahead = next.offset()
-        + if stride <= PREFETCH_BYTES {
-            PREFETCH_BYTES
-        } else {
-            0
-        };
-    window.prefetch(ahead);
-    if stride > PAIR_OF_LINES {
-        window.prefetch(ahead + PAIR_OF_LINES);
-    }
 }
 
 impl<'a> Entry<'a> {

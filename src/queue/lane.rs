@@ -10,7 +10,8 @@ use super::definition::{AUTO_ACKNOWLEDGE, JOURNALED, READER_ONLY, REPLICATING};
 use super::entry::{self, Entry, Spot};
 use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, ENTRY_HEADER_BYTES, QueueRecord};
 use super::parcel::{Load, entry_flags};
-use super::placing::{MAX_INLINE_BODY_BYTES, prefetch_room};
+use super::placing::MAX_INLINE_BODY_BYTES;
+use super::prefetch::{self, Call};
 use super::reading::Held;
 use super::select::Order;
 use crate::message::{Header, MAX_PRIORITY, Message, Outgoing, Properties, Timestamp};
@@ -97,7 +98,7 @@ impl<'a> Lane<'a> {
         let stride = entry::stride_for(properties.len() + body.len());
         let chunk_bytes = self.window.get::<Chunk>(tail.chunk())?.block.bytes();
         expect(tail.within() + stride <= chunk_bytes)?;
-        prefetch_room(self.window, tail, stride, chunk_bytes);
+        prefetch::before_write(self.window, tail, stride, chunk_bytes);
 
         let header = Header {
             sequence,
@@ -122,6 +123,7 @@ impl<'a> Lane<'a> {
         self.record.publish(entry.next(), sequence, bytes, now);
         let sleepers = &self.record.published.sleepers;
         sleepers.release_and_wake(guard, &self.core.region, self.number);
+        prefetch::after_write(self.window, &entry, chunk_bytes);
         if is_cramped {
             self.record.give_readers_time();
         }
@@ -195,6 +197,7 @@ impl<'a> Lane<'a> {
         state.pass_first(&entry, self.window);
         state.count_read(now);
         guard.release();
+        prefetch::after(Call::Read, self.window, &entry, || tail);
         Some((value, held))
     }
 
@@ -213,6 +216,8 @@ impl<'a> Lane<'a> {
         holder.count_release();
         chunk.count_gone(&entry, true);
         guard.release();
+        let tail = || Spot(state.known_tail.get());
+        prefetch::after(Call::Acknowledge, self.window, &entry, tail);
         Some(())
     }
 

@@ -13,8 +13,6 @@ pub const RECORD_MARK: u64 = u64::from_le_bytes(*b"IQRQUEUE");
 pub const DELETED_MARK: u64 = u64::from_le_bytes(*b"DELETED!");
 pub const CHUNK_HEADER_BYTES: u64 = size_of::<Chunk>() as u64;
 pub const ENTRY_HEADER_BYTES: u64 = size_of::<EntryHeader>() as u64;
-/// How far ahead each side fetches a stream's memory, which the other side's cache has.
-pub const PREFETCH_BYTES: u64 = 512;
 /// Where the bytes start in a block of a long body.
 pub const BODY_BLOCK_HEADER_BYTES: u64 = 64;
 

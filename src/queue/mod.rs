@@ -26,6 +26,7 @@ pub mod lane;
 mod layout;
 pub mod parcel;
 mod placing;
+mod prefetch;
 pub mod reading;
 pub mod rebuild;
 pub mod receive;
@@ -40,7 +41,7 @@ mod tree;
 mod writing;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use layout::{QUEUES_PER_PAGE, QueuePage, QueueRecord, Settings};
 
@@ -64,6 +65,8 @@ pub struct Core {
     pub journal: Journal,
     /// The clock tick of the last liveness probes, above their count.
     probes: AtomicU64,
+    /// It has removed a journaled message.
+    is_consumer: AtomicBool,
 }
 
 impl Core {
@@ -72,6 +75,7 @@ impl Core {
             region,
             journal,
             probes: AtomicU64::new(0),
+            is_consumer: AtomicBool::new(false),
         }
     }
 

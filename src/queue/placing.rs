@@ -1,11 +1,12 @@
 //! Finding room for a new entry: in the tail's chunk, a new chunk, or the index file.
 
 use super::entry::{self, BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry, Spot};
-use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, PREFETCH_BYTES, Settings};
+use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, Settings};
 use super::parcel::Parcel;
+use super::prefetch;
 use super::writing::{Batch, WriteSide};
 use crate::message::Header;
-use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Window, Word};
+use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Word};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
@@ -30,14 +31,6 @@ impl Settings {
     pub(super) fn knows_priority(&self, priority: u8) -> bool {
         let seen = self.priorities.get();
         seen == u64::from(priority) + 1 || seen >= MIXED_PRIORITIES
-    }
-}
-
-/// Fetches the lines that a stream's next messages will take, while they lie in the tail's chunk.
-#[inline(always)]
-pub(super) fn prefetch_room(window: Window<'_>, tail: Spot, stride: u64, chunk_bytes: u64) {
-    if tail.within() + stride + 2 * PREFETCH_BYTES <= chunk_bytes {
-        entry::prefetch_beyond(window, tail.plus(stride), stride);
     }
 }
 
@@ -100,7 +93,7 @@ impl<'a> WriteSide<'a> {
         );
         let chunk = region.get::<Chunk>(tail.chunk())?;
         let fits = tail.within() + stride <= chunk.block.bytes();
-        prefetch_room(region.window(), tail, stride, chunk.block.bytes());
+        prefetch::before_write(region.window(), tail, stride, chunk.block.bytes());
         let spot = if fits {
             tail
         } else {

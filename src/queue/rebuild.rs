@@ -14,6 +14,7 @@ use crate::Result;
 use crate::codec::Decoder;
 use crate::journal::manifest::Manifest;
 use crate::journal::record::{Operation, Position, Put};
+use crate::journal::recovery::Replayed;
 use crate::runs::Runs;
 
 /// What the journal says of one queue.
@@ -110,7 +111,7 @@ impl History {
 impl Core {
     /// Nobody else can see the region yet. `progress` is called now and then.
     pub fn rebuild(&self, manifest: &Manifest, progress: &dyn Fn()) -> Result<()> {
-        let mut histories = self.survey(manifest, progress)?;
+        let (mut histories, replayed) = self.survey(manifest, progress)?;
         let own = self.revive(
             "",
             &Definition {
@@ -146,7 +147,7 @@ impl Core {
             );
         }
         self.journal
-            .replay(manifest, progress, |position, operation| {
+            .replay_again(manifest, &replayed, progress, |position, operation| {
                 if let Operation::Put(put) = operation
                     && !put.moved
                     && let Some((queue, history)) = queues.get_mut(&put.queue)
@@ -166,7 +167,11 @@ impl Core {
         Ok(())
     }
 
-    fn survey(&self, manifest: &Manifest, progress: &dyn Fn()) -> Result<BTreeMap<u64, History>> {
+    fn survey(
+        &self,
+        manifest: &Manifest,
+        progress: &dyn Fn(),
+    ) -> Result<(BTreeMap<u64, History>, Replayed)> {
         let mut histories = BTreeMap::<u64, History>::new();
         let replayed = self
             .journal
@@ -196,7 +201,7 @@ impl Core {
                 Ok(())
             })?;
         self.journal.resume(manifest, &replayed)?;
-        Ok(histories)
+        Ok((histories, replayed))
     }
 
     fn revive(&self, name: &str, definition: &Definition) -> Result<Queue<'_>> {

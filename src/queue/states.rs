@@ -2,8 +2,9 @@
 //!
 //! One store decides each change. The queue's `Turn` says where, for a repair to do the rest.
 
-use super::entry::{BODY_IN_BLOCKS, Entry, Spot, State, prefetch_beyond};
-use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, PREFETCH_BYTES, Reading};
+use super::entry::{BODY_IN_BLOCKS, Entry, Spot, State};
+use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, Reading};
+use super::prefetch;
 use super::reading::{Held, ReadSide};
 use crate::Result;
 use crate::region::{Window, Word};
@@ -32,12 +33,8 @@ impl Reading {
     /// For the entry at the cursor, once it is no longer ready.
     #[inline(always)]
     pub(super) fn pass_first(&self, entry: &Entry<'_>, window: Window<'_>) {
-        let (next, tail) = (entry.next(), Spot(self.known_tail.get()));
-        self.cursor.reset(next, entry.sequence());
-        // Near the tail, fetching ahead would take lines from under the writer.
-        if tail.0.wrapping_sub(next.0) > 2 * PREFETCH_BYTES {
-            prefetch_beyond(window, next, entry.stride());
-        }
+        self.cursor.reset(entry.next(), entry.sequence());
+        prefetch::on_passing(window, entry, Spot(self.known_tail.get()));
     }
 
     /// `offset` is the holder's.

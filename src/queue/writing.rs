@@ -50,6 +50,10 @@ impl<'a> Queue<'a> {
         }
     }
 
+    pub(super) fn check_fit_of_all(&self, parcels: &[Parcel<'_>]) -> Result<()> {
+        parcels.iter().try_for_each(|parcel| self.check_fit(parcel))
+    }
+
     #[inline]
     fn check_length_within(&self, body_bytes: usize, max_bytes: u64) -> Result<()> {
         let limit = self.settings().max_message_bytes.get().min(max_bytes);
@@ -128,9 +132,9 @@ impl QueueRecord {
     /// line from them, so a writer that looked again at once would slow down those it waits for.
     #[inline(never)]
     pub(super) fn give_readers_time(&self) {
-        /// One to three microseconds. A shallow queue gets fewer, since its reader would run dry.
-        const MOST_PAUSES: u64 = 48;
-        let pauses = (self.settings.max_messages.get() / 8).min(MOST_PAUSES);
+        /// Up to 15 microseconds. A shallow queue gets fewer, since its reader would run dry.
+        const MOST_PAUSES: u64 = 256;
+        let pauses = (self.settings.max_messages.get() / 2).min(MOST_PAUSES);
         (0..pauses).for_each(|_| std::hint::spin_loop());
     }
 

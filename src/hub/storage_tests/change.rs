@@ -112,7 +112,7 @@ impl Letter {
     pub fn commit(&self, hub: &Hub) -> Result<Option<Position>> {
         let (route, message) = (hub.writer(&self.queue)?.route()?, self.outgoing());
         let (parcel, mut commit) = (Parcel::new(&message)?, Commit::new(hub.core()));
-        route.add_to(&mut commit, &parcel)?;
+        route.add_to(&mut commit, std::slice::from_ref(&parcel))?;
         Ok(commit.run()?.logged)
     }
 

@@ -5,6 +5,7 @@
 
 mod change;
 mod contents;
+mod economy;
 mod failures;
 mod judge;
 mod power_cuts;

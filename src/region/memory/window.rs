@@ -2,10 +2,13 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use super::{Memory, Shared, append, copy_out, rarely};
 use crate::region::layout::{HEAP_START, Header};
+
+const LINE_BYTES: usize = 64;
 
 /// The part of the region that is known to exist. Its checks need no loads, and name no fault.
 #[derive(Clone, Copy)]
@@ -76,6 +79,27 @@ impl<'a> Window<'a> {
         // SAFETY: in range.
         unsafe { append(address, bytes, &mut out) };
         Some(out)
+    }
+
+    /// Starts fetching cache lines that are about to be read. Any offsets will do.
+    #[inline(always)]
+    pub fn prefetch_for_reading(self, offsets: Range<u64>) {
+        for offset in offsets.step_by(LINE_BYTES) {
+            let _address = self.base.wrapping_add(offset as usize);
+            // SAFETY: a prefetch never faults and changes nothing.
+            unsafe {
+                #[cfg(target_arch = "x86_64")]
+                std::arch::asm!(
+                    "prefetcht0 [{0}]",
+                    in(reg) _address, options(nostack, readonly, preserves_flags),
+                );
+                #[cfg(target_arch = "aarch64")]
+                std::arch::asm!(
+                    "prfm pldl1keep, [{0}]",
+                    in(reg) _address, options(nostack, readonly, preserves_flags),
+                );
+            }
+        }
     }
 
     /// Starts fetching two cache lines that are about to be written. Any offset will do.

@@ -60,7 +60,7 @@ pub struct Run<'a> {
     possible: Vec<Contents>,
     hubs: Vec<Hub>,
     judge: &'a mut Judge,
-    location: Location,
+    pub location: Location,
     _folder: tempfile::TempDir,
 }
 
