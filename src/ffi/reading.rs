@@ -82,13 +82,16 @@ impl Reading {
         Ok(())
     }
 
-    /// `None` if no message is held.
-    fn let_go(&mut self, how: Release) -> Option<crate::Result<()>> {
+    /// `None` if no message is held, or no transaction is open.
+    fn give_held_to_rollback(&mut self) -> Option<crate::Result<()>> {
         let sequence = self.reader.oldest_held()?;
-        self.segment_offset = 0;
-        Some(match how {
-            Release::Acknowledge => self.staging.acknowledge(&mut self.reader, sequence),
-            Release::PutBack => self.reader.put_back(sequence),
+        self.staging.stage(|open| {
+            // Whoever is reading it would get its first segments twice, and no order is at stake.
+            if self.segment_offset != 0 && !open.has_read_from(&self.reader) {
+                return Ok(());
+            }
+            self.segment_offset = 0;
+            open.take_back(&mut self.reader, sequence)
         })
     }
 
@@ -381,10 +384,14 @@ pub fn let_go(named: Named<'_>, how: Release) -> Status {
 #[inline(never)]
 fn let_go_the_long_way(named: Named<'_>, how: Release) -> Status {
     with_reader(named, |reading, _| {
-        let Some(released) = reading.let_go(how) else {
+        let Some(sequence) = reading.reader.oldest_held() else {
             fail!(NOMESS, "no message is read and not acknowledged");
         };
-        released?;
+        reading.segment_offset = 0;
+        match how {
+            Release::Acknowledge => reading.staging.acknowledge(&mut reading.reader, sequence)?,
+            Release::PutBack => reading.reader.put_back(sequence)?,
+        }
         Ok(Condition::SUCCESS)
     })
 }
@@ -399,16 +406,16 @@ pub fn put_back(block: HBKDEF, queue: Span, index: u32) -> Status {
 }
 
 /// Of each of the block's connections that holds a message.
-pub fn put_back_all(block: HBKDEF) -> Outcome<()> {
+pub fn give_held_to_rollback(block: HBKDEF) -> Outcome<()> {
     for index in handles::readers(block)? {
         let named = Named {
             block,
             queue: None,
             index,
         };
-        let put_back =
-            named.if_exclusive(|connection| connection.end.reading()?.let_go(Release::PutBack));
-        put_back.transpose()?;
+        named
+            .if_exclusive(|connection| connection.end.reading()?.give_held_to_rollback())
+            .transpose()?;
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ impl Staging {
 
     /// `None` if no transaction is open.
     #[inline(never)]
-    fn stage(&self, step: impl FnOnce(&mut Transaction) -> Result<()>) -> Option<Result<()>> {
+    pub fn stage(&self, step: impl FnOnce(&mut Transaction) -> Result<()>) -> Option<Result<()>> {
         self.transaction.exclusive().as_mut().map(step)
     }
 
@@ -94,8 +94,7 @@ pub fn commit(block: HBKDEF) -> Status {
 }
 
 pub fn roll_back(block: HBKDEF) -> Status {
-    end(block, Transaction::roll_back)?;
     // One that stayed held would be read again before those that came before it.
-    reading::put_back_all(block)?;
-    Ok(Condition::SUCCESS)
+    reading::give_held_to_rollback(block)?;
+    end(block, Transaction::roll_back)
 }

@@ -24,6 +24,8 @@ pub struct Transaction {
     writes: Vec<(Route, Vec<Parcel<'static>>)>,
     reservations: Vec<Reservation>,
     reads: Vec<(Arc<Connection>, Held)>,
+    /// Messages that go back whatever comes next, so that no commit removes them after a failed rollback.
+    returning: Vec<(Arc<Connection>, Held)>,
     records: BTreeMap<Vec<u8>, RecordChange>,
     size: Size,
 }
@@ -52,6 +54,7 @@ impl Transaction {
             writes: Vec::new(),
             reservations: Vec::new(),
             reads: Vec::new(),
+            returning: Vec::new(),
             records: BTreeMap::new(),
             size: Size::default(),
         }
@@ -116,6 +119,19 @@ impl Transaction {
         Ok(())
     }
 
+    pub fn has_read_from(&self, reader: &Reader) -> bool {
+        let mut reads = self.reads.iter();
+        reads.any(|(connection, _)| connection.number == reader.connection.number)
+    }
+
+    /// Takes a held message over from the reader, to return it together with those of a rollback.
+    pub fn take_back(&mut self, reader: &mut Reader, sequence: u64) -> Result<()> {
+        self.check_own(&reader.connection)?;
+        self.returning
+            .push((reader.connection.clone(), reader.hand_over(sequence)?));
+        Ok(())
+    }
+
     /// Sets a key of 1 to 255 bytes in the hub's durable record, to a value of up to 16 KiB.
     pub fn set(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         self.change(
@@ -138,6 +154,7 @@ impl Transaction {
     /// Leaves the transaction empty and ready for more. On any error but `OutcomeUnknown`,
     /// nothing has happened and everything stays staged.
     pub fn commit(&mut self) -> Result<()> {
+        self.return_messages()?;
         let mut commit = Commit::new(&self.attachment.core);
         self.writes
             .iter()
@@ -166,15 +183,20 @@ impl Transaction {
         self.reservations.clear();
         self.records.clear();
         self.size = Size::default();
-        // Each queue's messages go back at once, so that no reader gets them out of order.
-        self.reads.sort_by_key(|(connection, _)| connection.number);
-        while let Some((last, _)) = self.reads.last() {
-            let start = self
-                .reads
-                .partition_point(|(connection, _)| connection.number < last.number);
-            let messages: Vec<Held> = self.reads[start..].iter().map(|(_, held)| *held).collect();
+        self.returning.append(&mut self.reads);
+        self.return_messages()
+    }
+
+    /// Each queue's messages go back at once, so that no reader gets them out of order.
+    fn return_messages(&mut self) -> Result<()> {
+        let returning = &mut self.returning;
+        returning.sort_by_key(|(connection, _)| connection.number);
+        while let Some((last, _)) = returning.last() {
+            let start =
+                returning.partition_point(|(connection, _)| connection.number < last.number);
+            let messages: Vec<Held> = returning[start..].iter().map(|(_, held)| *held).collect();
             last.queue()?.put_back(&messages)?;
-            self.reads.truncate(start);
+            returning.truncate(start);
         }
         Ok(())
     }

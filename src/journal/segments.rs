@@ -1,6 +1,6 @@
 //! Making and freeing the journal's files.
 //!
-//! Segments are written with zeros ahead of use, so that syncing a short record touches no metadata.
+//! Segments are made ahead of use. For short syncs they are written with zeros, so that those touch no metadata.
 
 use std::cell::Cell;
 use std::io;

@@ -155,7 +155,7 @@ impl<'a> Delivery<'a> {
         let (region, bytes) = (self.queue.region, self.header.body_bytes);
         let mut body = Vec::new();
         if self.entry.has(BODY_IN_JOURNAL) {
-            body = self.body_from_journal()?;
+            body = self.with_body_from_journal(|body| body.into_owned())?;
         } else if self.entry.has(BODY_IN_BLOCKS) {
             body.reserve_exact(bytes);
             self.each_piece(0..bytes, |at, piece| {
@@ -175,11 +175,28 @@ impl<'a> Delivery<'a> {
     pub(super) fn sound_copy(&self) -> Result<Message> {
         // A wrong entry could bring back a message that has gone.
         self.entry.check_header(self.queue.id(), &self.properties)?;
-        let mut message = self.to_message()?;
-        if crc32fast::hash(&message.body) != self.entry.body_checksum() {
-            message.body = self.body_from_journal()?;
-        }
-        Ok(message)
+        let copy = self.to_message().and_then(|message| {
+            let is_sound = self.entry.has(BODY_IN_JOURNAL)
+                || crc32fast::hash(&message.body) == self.entry.body_checksum();
+            require(is_sound, "a journaled message's body").map(|()| message)
+        });
+        copy.or_else(|error| self.stored_copy().map_err(|_| error))
+    }
+
+    /// Held to the journal's own checksum, since the entry's may be what is damaged.
+    #[cold]
+    fn stored_copy(&self) -> Result<Message> {
+        let (journal, header) = (&self.queue.core.journal, self.header);
+        journal.with_put_at(self.entry.position(), |put| {
+            let is_this = (put.queue, put.header.sequence, put.body.len())
+                == (self.queue.id(), header.sequence, header.body_bytes);
+            require(is_this, "a message's place in the journal")?;
+            Ok(Message {
+                header,
+                body: put.body.to_vec(),
+                properties: self.properties.to_vec(),
+            })
+        })
     }
 
     #[inline(never)]
@@ -218,10 +235,6 @@ impl<'a> Delivery<'a> {
             return Err(journal.damaged_at(position, "a message's checksum is wrong"));
         }
         Ok(visit(body.into()))
-    }
-
-    fn body_from_journal(&self) -> Result<Vec<u8>> {
-        self.with_body_from_journal(|body| body.into_owned())
     }
 
     /// Shows where in the region each stretch of `wanted` lies.

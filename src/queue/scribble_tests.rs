@@ -77,6 +77,34 @@ fn a_segment_is_kept_for_a_queue_that_hides_its_messages() {
 }
 
 #[test]
+fn a_wrong_checksum_in_an_entry_does_not_stop_the_cleaner() {
+    is_refused(|hub, queue| {
+        let first = queue.lock_reading()?.first_ready()?.unwrap();
+        first.stored.checksum.set(first.stored.checksum.get() ^ 1);
+        let before = first.position();
+        clean(hub).unwrap();
+        assert!(first.position().segment() > before.segment());
+        hub.reader("Q")?.read(&Select::FIRST).map(drop)
+    });
+}
+
+#[test]
+fn a_commit_after_a_failed_rollback_removes_nothing() {
+    is_refused(|hub, queue| {
+        let first = queue.lock_reading()?.first_ready()?.unwrap();
+        let (mut reader, mut transaction) = (hub.reader("Q")?, hub.transaction());
+        reader.read(&Select::FIRST)?;
+        transaction.acknowledge(&mut reader, 2)?;
+        let shape = first.stored.shape.get();
+        first.stored.shape.set(0);
+        let rolled_back = transaction.roll_back();
+        first.stored.shape.set(shape);
+        transaction.commit().unwrap();
+        rolled_back
+    });
+}
+
+#[test]
 fn a_sync_does_not_vouch_for_a_wrong_end() {
     is_refused(|hub, _| {
         let journal = &hub.core().journal;

@@ -134,7 +134,8 @@ impl QueueRecord {
     pub(super) fn give_readers_time(&self) {
         /// Up to 15 microseconds. A shallow queue gets fewer, since its reader would run dry.
         const MOST_PAUSES: u64 = 256;
-        let pauses = (self.settings.max_messages.get() / 2).min(MOST_PAUSES);
+        let (written, removed) = (&self.writing.last_sequence, &self.writing.known_removed);
+        let pauses = (written.get().saturating_sub(removed.get()) / 2).min(MOST_PAUSES);
         (0..pauses).for_each(|_| std::hint::spin_loop());
     }
 

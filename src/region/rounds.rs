@@ -16,7 +16,7 @@ shared! {
     pub struct Rounds {
         pub lock: Lock,
         begun: AtomicU32,
-        /// Those who lead or wait. A death leaves it too high, which costs only needless wakes.
+        /// Those who lead or wait. If a death or damage leaves it wrong, that costs needless wakes or a wait for the next probe.
         present: AtomicU32,
     }
 }
