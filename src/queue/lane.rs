@@ -9,6 +9,7 @@ use super::Core;
 use super::definition::{AUTO_ACKNOWLEDGE, JOURNALED, READER_ONLY, REPLICATING};
 use super::entry::{self, Entry, Spot};
 use super::layout::{CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, ENTRY_HEADER_BYTES, QueueRecord};
+use super::pacing;
 use super::parcel::{Load, entry_flags};
 use super::placing::MAX_INLINE_BODY_BYTES;
 use super::prefetch::{self, Call};
@@ -124,6 +125,7 @@ impl<'a> Lane<'a> {
         let sleepers = &self.record.published.sleepers;
         sleepers.release_and_wake(guard, &self.core.region, self.number);
         prefetch::after_write(self.window, &entry, chunk_bytes);
+        pacing::note_write();
         if is_cramped {
             self.record.give_readers_time();
         }
@@ -165,7 +167,7 @@ impl<'a> Lane<'a> {
         let guard = state.lock.acquire_at_once(self.owner)?;
         let (spot, mut tail) = (state.cursor.spot(), Spot(state.known_tail.get()));
         if spot == tail {
-            tail = self.record.refresh_tail();
+            tail = self.record.refresh_tail_in_time(tail);
             expect(spot != tail)?;
         }
         expect(order == Order::Arrival || settings.mixed_from().is_none())?;

@@ -24,6 +24,7 @@ pub mod info;
 pub mod inventory;
 pub mod lane;
 mod layout;
+mod pacing;
 pub mod parcel;
 mod placing;
 mod prefetch;

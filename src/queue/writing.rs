@@ -4,6 +4,7 @@ use super::Queue;
 use super::definition::{JOURNALED, READER_ONLY, TEMPORARY};
 use super::entry::{self, Spot};
 use super::layout::{QueueRecord, Writing};
+use super::pacing;
 use super::parcel::{Load, Parcel};
 use crate::message::{Header, Timestamp};
 use crate::region::{Guard, Word, damaged};
@@ -128,17 +129,6 @@ impl Writing {
 }
 
 impl QueueRecord {
-    /// For a queue at its limit, with no lock held. Each look at the readers' counts takes a cache
-    /// line from them, so a writer that looked again at once would slow down those it waits for.
-    #[inline(never)]
-    pub(super) fn give_readers_time(&self) {
-        /// Up to 15 microseconds. A shallow queue gets fewer, since its reader would run dry.
-        const MOST_PAUSES: u64 = 256;
-        let (written, removed) = (&self.writing.last_sequence, &self.writing.known_removed);
-        let pauses = (written.get().saturating_sub(removed.get()) / 2).min(MOST_PAUSES);
-        (0..pauses).for_each(|_| std::hint::spin_loop());
-    }
-
     /// Under the writers' lock. By how much `added` would pass the limits, but for recent removals.
     #[inline(always)]
     pub(super) fn known_excess(&self, added: Load) -> Load {
@@ -215,6 +205,7 @@ impl<'a> WriteSide<'a> {
 
     #[inline]
     pub fn begin(&self) -> Result<Batch> {
+        pacing::note_write();
         Ok(Batch {
             tail: self.tail(),
             sequence: self.last_sequence()?,
