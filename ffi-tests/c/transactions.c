@@ -44,14 +44,18 @@ static void expect_segment(Link from, int status, char filling) {
     CHECK(segment[0] == filling);
 }
 
-static void a_rollback_restarts_a_read_in_segments_only_to_keep_order(void) {
+static void a_rollback_restarts_only_its_own_read_in_segments(void) {
     char halves[1025] = {0};
     memset(halves, 'a', 512), memset(halves + 512, 'b', 512);
     put(orders_out, "one"), put(orders_out, halves);
     OK(iqr_begin_h(&hub));
     take(orders_in, "one"), expect_segment(orders_in, QUE_SUCCESS, 'a');
     OK(iqr_rollback_h(&hub));
-    take(orders_in, "one"), expect_segment(orders_in, QUE_SUCCESS, 'a');
+    take(orders_in, "one");
+    OK(iqr_begin_h(&hub));
+    expect_segment(orders_in, QUE_SUCCESS, 'a');
+    OK(iqr_rollback_h(&hub));
+    expect_segment(orders_in, QUE_SUCCESS, 'a');
     OK(iqr_begin_h(&hub));
     put(bills_out, "unrelated");
     OK(iqr_rollback_h(&hub));
@@ -132,7 +136,7 @@ int main(void) {
     connect_all();
     nothing_shows_before_the_commit();
     a_rollback_puts_messages_back_in_order();
-    a_rollback_restarts_a_read_in_segments_only_to_keep_order();
+    a_rollback_restarts_only_its_own_read_in_segments();
     a_full_queue_leaves_it_open();
     every_way_of_writing_and_acknowledging_joins();
     only_what_was_committed_outlives_a_death_or_a_detach();

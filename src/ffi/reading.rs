@@ -7,7 +7,7 @@ use super::Status;
 use super::arguments::{Place, count};
 use super::handles::{self, End, Named, Role};
 use super::transactions::Staging;
-use crate::hub::{Delivery, Order, Properties, Reader, Select};
+use crate::hub::{Delivery, Order, Properties, Reader, Select, Transaction};
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::Span;
 use crate::vms::events::ast::{self, Ast, Routine};
@@ -27,6 +27,8 @@ pub struct Reading {
     subscription: Subscription,
     /// Where the held message's next segment starts.
     segment_offset: usize,
+    /// How many transactions had begun when its last segment was read.
+    begun_at_segment: u64,
     /// A sequence number and the bytes of that message's body.
     last_seen: Option<(u64, usize)>,
     read_at: LastQuadword,
@@ -82,17 +84,14 @@ impl Reading {
         Ok(())
     }
 
-    /// `None` if no message is held, or no transaction is open.
-    fn give_held_to_rollback(&mut self) -> Option<crate::Result<()>> {
-        let sequence = self.reader.oldest_held()?;
-        self.staging.stage(|open| {
-            // Whoever is reading it would get its first segments twice, and no order is at stake.
-            if self.segment_offset != 0 && !open.has_read_from(&self.reader) {
-                return Ok(());
-            }
-            self.segment_offset = 0;
-            open.take_back(&mut self.reader, sequence)
-        })
+    pub fn give_held_to_rollback(&mut self, open: &mut Transaction) -> crate::Result<()> {
+        // Whoever began on it before the transaction would get its first segments twice.
+        let is_apart = self.segment_offset != 0 && self.begun_at_segment != self.staging.begun();
+        let Some(sequence) = self.reader.oldest_held().filter(|_| !is_apart) else {
+            return Ok(());
+        };
+        self.segment_offset = 0;
+        open.take_back(&mut self.reader, sequence)
     }
 
     #[inline(always)]
@@ -210,6 +209,7 @@ pub fn connect_as(role: Role, block: HBKDEF, queue: &Span, flag: i32) -> Outcome
             staging,
             subscription,
             segment_offset: 0,
+            begun_at_segment: 0,
             last_seen: None,
             read_at: LastQuadword::default(),
             written_at: LastQuadword::default(),
@@ -351,6 +351,7 @@ pub fn read_segment(
                 return reading.finish().map(|()| Condition::LASTSEG);
             };
             reading.segment_offset = next;
+            reading.begun_at_segment = reading.staging.begun();
             Ok(Condition::SUCCESS)
         },
     )
@@ -403,21 +404,6 @@ pub fn acknowledge(block: HBKDEF, queue: Span, index: u32) -> Status {
 
 pub fn put_back(block: HBKDEF, queue: Span, index: u32) -> Status {
     let_go(Named::new(block, &queue, index), Release::PutBack)
-}
-
-/// Of each of the block's connections that holds a message.
-pub fn give_held_to_rollback(block: HBKDEF) -> Outcome<()> {
-    for index in handles::readers(block)? {
-        let named = Named {
-            block,
-            queue: None,
-            index,
-        };
-        named
-            .if_exclusive(|connection| connection.end.reading()?.give_held_to_rollback())
-            .transpose()?;
-    }
-    Ok(())
 }
 
 pub fn last_seen(

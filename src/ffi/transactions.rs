@@ -1,8 +1,8 @@
 //! A hub block's transaction, which its writes and acknowledgements join while it is open.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use super::{Status, handles, reading};
+use super::{Status, handles};
 use crate::hub::{Outgoing, Reader, Reservation, Transaction, Writer};
 use crate::sys::local_lock::LocalLock;
 use crate::vms::condition::Condition;
@@ -14,6 +14,7 @@ use crate::{ErrorKind, Result};
 pub struct Staging {
     /// Spares the calls outside a transaction the lock.
     is_open: AtomicBool,
+    begun: AtomicU64,
     transaction: LocalLock<Option<Transaction>>,
 }
 
@@ -23,9 +24,20 @@ impl Staging {
         self.is_open.load(Ordering::Relaxed)
     }
 
+    /// How many transactions there have been.
+    pub fn begun(&self) -> u64 {
+        self.begun.load(Ordering::Relaxed)
+    }
+
+    /// For a block that is being detached. It stays open, so that other threads' last writes come to nothing.
+    pub fn abandon(&self) {
+        // If this fails, the messages go back with the disconnection.
+        let _ = self.stage(Transaction::roll_back);
+    }
+
     /// `None` if no transaction is open.
     #[inline(never)]
-    pub fn stage(&self, step: impl FnOnce(&mut Transaction) -> Result<()>) -> Option<Result<()>> {
+    fn stage(&self, step: impl FnOnce(&mut Transaction) -> Result<()>) -> Option<Result<()>> {
         self.transaction.exclusive().as_mut().map(step)
     }
 
@@ -67,13 +79,13 @@ pub fn begin(block: HBKDEF) -> Status {
         fail!(INTRANS, "the hub block's transaction is open already");
     }
     *transaction = Some(hub.transaction());
+    staging.begun.fetch_add(1, Ordering::Relaxed);
     staging.is_open.store(true, Ordering::Relaxed);
     Ok(Condition::SUCCESS)
 }
 
 /// After a failure that has changed nothing, the transaction stays open.
-fn end(block: HBKDEF, how: fn(&mut Transaction) -> Result<()>) -> Status {
-    let (_, staging) = handles::hub_with_staging(block)?;
+fn end(staging: &Staging, how: impl FnOnce(&mut Transaction) -> Result<()>) -> Status {
     let mut transaction = staging.transaction.exclusive();
     let Some(ended) = transaction.as_mut().map(how) else {
         fail!(NOTRANS, "the hub block has no open transaction");
@@ -90,11 +102,19 @@ fn end(block: HBKDEF, how: fn(&mut Transaction) -> Result<()>) -> Status {
 }
 
 pub fn commit(block: HBKDEF) -> Status {
-    end(block, Transaction::commit)
+    let (_, staging) = handles::hub_with_staging(block)?;
+    end(&staging, Transaction::commit)
 }
 
 pub fn roll_back(block: HBKDEF) -> Status {
-    // One that stayed held would be read again before those that came before it.
-    reading::give_held_to_rollback(block)?;
-    end(block, Transaction::roll_back)
+    let (_, staging) = handles::hub_with_staging(block)?;
+    handles::with_readers(block, |readers| {
+        end(&staging, |open| {
+            // One that stayed held would be read again before those that came before it.
+            readers
+                .into_iter()
+                .try_for_each(|reading| reading.give_held_to_rollback(open))?;
+            open.roll_back()
+        })
+    })
 }

@@ -187,7 +187,7 @@ impl Reader {
     /// Returns a held message to its place in the queue.
     pub fn put_back(&mut self, sequence: u64) -> Result<()> {
         let held = self.held.get(sequence)?;
-        self.connection.queue()?.put_back(&[held])?;
+        self.connection.queue()?.put_back(&mut &[held][..])?;
         self.held.remove(sequence);
         Ok(())
     }
@@ -221,7 +221,7 @@ impl Drop for Reader {
             let _ = self
                 .connection
                 .queue()
-                .and_then(|queue| queue.put_back(&self.held.to_vec()));
+                .and_then(|queue| queue.put_back(&mut &self.held.to_vec()[..]));
         }
     }
 }

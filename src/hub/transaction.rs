@@ -119,11 +119,6 @@ impl Transaction {
         Ok(())
     }
 
-    pub fn has_read_from(&self, reader: &Reader) -> bool {
-        let mut reads = self.reads.iter();
-        reads.any(|(connection, _)| connection.number == reader.connection.number)
-    }
-
     /// Takes a held message over from the reader, to return it together with those of a rollback.
     pub fn take_back(&mut self, reader: &mut Reader, sequence: u64) -> Result<()> {
         self.check_own(&reader.connection)?;
@@ -195,8 +190,10 @@ impl Transaction {
             let start =
                 returning.partition_point(|(connection, _)| connection.number < last.number);
             let messages: Vec<Held> = returning[start..].iter().map(|(_, held)| *held).collect();
-            last.queue()?.put_back(&messages)?;
-            returning.truncate(start);
+            let mut left = &messages[..];
+            let returned = last.queue()?.put_back(&mut left);
+            returning.drain(start..returning.len() - left.len());
+            returned?;
         }
         Ok(())
     }

@@ -122,11 +122,14 @@ impl<'a> Queue<'a> {
         side.acknowledge(&side.held_entry(held)?, now)
     }
 
-    pub fn put_back(self, messages: &[Held]) -> Result<()> {
+    /// After an error, `messages` has those that are still held.
+    pub fn put_back(self, messages: &mut &[Held]) -> Result<()> {
         let side = self.lock_reading()?;
-        let result = messages
-            .iter()
-            .try_for_each(|held| side.put_back(&side.held_entry(held)?));
+        let result = messages.iter().try_for_each(|held| {
+            side.put_back(&side.held_entry(held)?)?;
+            messages.split_off_first();
+            Ok(())
+        });
         drop(side);
         self.wake_readers();
         result

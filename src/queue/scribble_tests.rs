@@ -105,6 +105,26 @@ fn a_commit_after_a_failed_rollback_removes_nothing() {
 }
 
 #[test]
+fn a_rollback_that_failed_half_way_can_be_repeated() {
+    is_refused(|hub, queue| {
+        let (mut reader, mut transaction) = (hub.reader("Q")?, hub.transaction());
+        let mut entries = Vec::new();
+        for _ in 0..2 {
+            entries.push(queue.lock_reading()?.first_ready()?.unwrap());
+            let sequence = reader.read(&Select::FIRST)?.unwrap().header.sequence;
+            transaction.acknowledge(&mut reader, sequence)?;
+        }
+        let shape = entries[1].stored.shape.get();
+        entries[1].stored.shape.set(0);
+        let rolled_back = transaction.roll_back();
+        entries[1].stored.shape.set(shape);
+        transaction.roll_back().unwrap();
+        assert!(entries.iter().all(|entry| entry.state().is_ready()));
+        rolled_back
+    });
+}
+
+#[test]
 fn a_sync_does_not_vouch_for_a_wrong_end() {
     is_refused(|hub, _| {
         let journal = &hub.core().journal;

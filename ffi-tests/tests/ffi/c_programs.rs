@@ -81,6 +81,7 @@ scenarios! {
     messages: program("messages");
     pieces: program("pieces");
     transactions: program("transactions");
+    rollback_races: program("rollback_races");
     bad_arguments: program("bad_arguments");
     descriptors: Scenario { options: &["-fPIE", "-pie"], ..program("descriptors") };
     descriptors_in_low_memory: Scenario { options: &["-fno-PIE", "-no-pie"], ..program("descriptors") };

@@ -217,6 +217,8 @@ pub fn detach(block: HBKDEF) -> Outcome<()> {
     let links = std::mem::take(&mut handles.attachment(&mut registry, block)?.links);
     let attachment = registry.attachments.remove(&block);
     drop(registry);
+    // First, since its messages came before any that the connections hold.
+    attachment.iter().for_each(|ended| ended.staging.abandon());
     for link in links {
         handles.end_connection(link.index);
     }
@@ -267,15 +269,24 @@ pub fn connect(
     Ok(index)
 }
 
-/// The indexes of the block's connections for reading.
-pub fn readers(block: HBKDEF) -> Outcome<Vec<u32>> {
+/// No other thread uses the block's connections for reading meanwhile.
+pub fn with_readers<T>(
+    block: HBKDEF,
+    work: impl FnOnce(Vec<&mut Reading>) -> Outcome<T>,
+) -> Outcome<T> {
     let handles = HANDLES.get();
     let mut registry = lock(&handles.registry);
     let links = handles.attachment(&mut registry, block)?.links.iter();
-    Ok(links
-        .filter(|link| link.role != Role::Writer)
-        .map(|link| link.index)
-        .collect())
+    let readers = links.filter(|link| link.role != Role::Writer);
+    let mut indexes: Vec<u32> = readers.map(|link| link.index).collect();
+    drop(registry);
+    // Two threads that do this must lock in the same order.
+    indexes.sort_unstable_by_key(|&index| slot_number(index));
+    let slots = indexes.iter().filter_map(|&index| handles.slot(index));
+    let mut locked: Vec<_> = slots.map(|slot| slot.0.exclusive()).collect();
+    let connections = locked.iter_mut().filter_map(|slot| slot.as_mut());
+    let own = connections.filter(|connection| connection.block == block);
+    work(own.filter_map(|own| own.end.reading()).collect())
 }
 
 /// The index of the block's connection to `queue`, in the first of `roles` that it has.
