@@ -13,9 +13,22 @@ const MOST_PAUSES_FOR_READERS: u64 = 256;
 /// Up to 2 microseconds, since a message may be waiting meanwhile.
 const MOST_PAUSES_FOR_WRITERS: u64 = 32;
 
+/// Of a thread that has written nothing since it last found new messages.
+#[derive(Clone, Copy)]
+struct Trail {
+    /// The address of the record of the queue where it found them.
+    queue: usize,
+    /// Owed before the next look there.
+    pauses: u64,
+}
+
+const NO_TRAIL: Trail = Trail {
+    queue: 0,
+    pauses: 0,
+};
+
 thread_local! {
-    /// Owed by a thread whose last look found messages, and that has written none since.
-    static OWED_PAUSES: Cell<u64> = const { Cell::new(0) };
+    static TRAIL: Cell<Trail> = const { Cell::new(NO_TRAIL) };
 }
 
 /// Fewer for a small `room`, in messages, since the other side would soon have to stop.
@@ -30,7 +43,7 @@ fn pause(count: u64) {
 /// A thread that writes may be waiting for the answer, or be its own writer.
 #[inline(always)]
 pub(super) fn note_write() {
-    OWED_PAUSES.take();
+    TRAIL.set(NO_TRAIL);
 }
 
 impl QueueRecord {
@@ -45,12 +58,19 @@ impl QueueRecord {
     /// Under the readers' lock, for a reader who has come to the `known` tail.
     #[inline(never)]
     pub(super) fn refresh_tail_in_time(&self, known: Spot) -> Spot {
-        pause(OWED_PAUSES.take());
-        let tail = self.refresh_tail();
+        let (queue, trail) = (std::ptr::from_ref(self).addr(), TRAIL.get());
         // Other readers would have to wait for the lock.
-        if tail != known && self.settings.readers.get() <= 1 {
-            OWED_PAUSES.replace(pauses_for(self.usual_room(), MOST_PAUSES_FOR_WRITERS));
+        let is_trailing = trail.queue == queue && self.settings.readers.get() <= 1;
+        if is_trailing {
+            pause(trail.pauses);
         }
+        let tail = self.refresh_tail();
+        let pauses = match (tail != known, is_trailing) {
+            (true, true) => pauses_for(self.usual_room(), MOST_PAUSES_FOR_WRITERS),
+            (false, false) => return tail,
+            _ => 0,
+        };
+        TRAIL.set(Trail { queue, pauses });
         tail
     }
 
@@ -67,36 +87,61 @@ mod tests {
     use super::*;
     use crate::hub::{Hub, HubConfig, Location, Outgoing, QueueConfig, Reader, Select, Writer};
 
-    /// Leaves the reader just after a look that found a message.
-    fn after_a_look(config: QueueConfig, test: impl FnOnce(&Writer, &mut Reader)) {
+    struct Stream(Writer, Reader);
+
+    fn with_streams(config: QueueConfig, test: impl FnOnce([Stream; 2])) {
         let (_folder, location) = Location::scratch();
         Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
         let hub = Hub::attach(&location, "HUB").unwrap();
-        hub.add_queue("Q", &config).unwrap();
-        let (writer, mut reader) = (hub.writer("Q").unwrap(), hub.reader("Q").unwrap());
-        for _ in 0..3 {
-            writer.write(&Outgoing::new(&[0; 100])).unwrap();
-            let message = reader.read(&Select::FIRST).unwrap().unwrap();
-            reader.acknowledge(message.header.sequence).unwrap();
+        test(["A", "B"].map(|name| {
+            hub.add_queue(name, &config).unwrap();
+            let mut stream = Stream(hub.writer(name).unwrap(), hub.reader(name).unwrap());
+            // A queue's first messages go the long way.
+            for _ in 0..2 {
+                stream.pauses_after_a_message();
+            }
+            note_write();
+            stream
+        }));
+    }
+
+    impl Stream {
+        fn write(&self, durable: bool) {
+            let mut message = Outgoing::new(&[0; 100]);
+            message.durable = Some(durable);
+            self.0.write(&message).unwrap();
         }
-        test(&writer, &mut reader);
+
+        fn pauses_after_a_read(&mut self) -> u64 {
+            if let Some(message) = self.1.read(&Select::FIRST).unwrap() {
+                self.1.acknowledge(message.header.sequence).unwrap();
+            }
+            TRAIL.get().pauses
+        }
+
+        /// That another thread has written.
+        fn pauses_after_a_message(&mut self) -> u64 {
+            let trail = TRAIL.get();
+            self.write(false);
+            TRAIL.set(trail);
+            self.pauses_after_a_read()
+        }
     }
 
     #[test]
-    fn a_reader_that_writes_or_finds_nothing_owes_no_pause() {
-        for durable in [None, Some(false), Some(true)] {
-            after_a_look(QueueConfig::default(), |writer, reader| {
-                assert_eq!(OWED_PAUSES.get(), MOST_PAUSES_FOR_WRITERS);
-                if durable.is_some() {
-                    let mut message = Outgoing::new(b"answer");
-                    message.durable = durable;
-                    writer.write(&message).unwrap();
-                } else {
-                    assert!(reader.read(&Select::FIRST).unwrap().is_none());
-                }
-                assert_eq!(OWED_PAUSES.get(), 0);
-            });
-        }
+    fn only_a_reader_that_trails_one_queue_pauses() {
+        with_streams(QueueConfig::default(), |[mut one, mut other]| {
+            assert_eq!(one.pauses_after_a_message(), 0);
+            assert_eq!(one.pauses_after_a_message(), MOST_PAUSES_FOR_WRITERS);
+            assert_eq!(one.pauses_after_a_read(), 0);
+            assert_eq!(one.pauses_after_a_message(), MOST_PAUSES_FOR_WRITERS);
+            assert_eq!(other.pauses_after_a_message(), 0);
+            assert_eq!(one.pauses_after_a_message(), 0);
+            for durable in [false, true] {
+                other.write(durable);
+                assert_eq!(one.pauses_after_a_message(), 0);
+            }
+        });
     }
 
     #[test]
@@ -107,7 +152,10 @@ mod tests {
                 max_bytes,
                 ..QueueConfig::default()
             };
-            after_a_look(config, |_, _| assert_eq!(OWED_PAUSES.get(), pauses));
+            with_streams(config, |[mut stream, _]| {
+                stream.pauses_after_a_message();
+                assert_eq!(stream.pauses_after_a_message(), pauses);
+            });
         }
     }
 }

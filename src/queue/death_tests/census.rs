@@ -21,7 +21,7 @@ const CHANGES: [&str; 13] = [
     "point_with(",
 ];
 /// Calls that are spelled like those, and change nothing shared themselves.
-const LOOKALIKES: [&str; 10] = [
+const LOOKALIKES: [&str; 11] = [
     "fn ",
     "tally.add(",
     "correction.add(",
@@ -30,6 +30,7 @@ const LOOKALIKES: [&str; 10] = [
     ".add(name",
     "cache.block.set(",
     "LOOKS.set(",
+    "TRAIL.set(",
     "is_untidy.set(",
     "bytes.reset(",
 ];
