@@ -110,6 +110,13 @@ impl Location {
         (folder, location)
     }
 
+    /// Makes a hub with the default settings, and attaches it.
+    #[cfg(test)]
+    pub(crate) fn new_hub(&self, name: &str) -> super::Hub {
+        super::Hub::create(self, name, &super::HubConfig::default()).unwrap();
+        super::Hub::attach(self, name).unwrap()
+    }
+
     /// Absolute, since the program may change its working folder.
     pub(super) fn folder_of(&self, hub: &str) -> Result<PathBuf> {
         if !is_hub_name(hub) {

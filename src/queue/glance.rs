@@ -26,13 +26,12 @@ impl Queue<'_> {
 mod tests {
     use std::time::Duration;
 
-    use crate::hub::{Hub, HubConfig, Location, Order, Outgoing, QueueConfig, Select};
+    use crate::hub::{Location, Order, Outgoing, QueueConfig, Select};
 
     #[test]
     fn a_glance_agrees_with_a_look_under_the_lock() {
         let (_folder, location) = Location::scratch();
-        Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
-        let (hub, mut answers) = (Hub::attach(&location, "HUB").unwrap(), [0; 2]);
+        let (hub, mut answers) = (location.new_hub("HUB"), [0; 2]);
         for seed in 1..=40 {
             let (mut rng, name) = (fastrand::Rng::with_seed(seed), format!("Q{seed}"));
             let config = QueueConfig {

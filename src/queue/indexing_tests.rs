@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::indexing::SHALLOW_MESSAGES;
-use crate::hub::{Hub, HubConfig, Location, Order, Outgoing, Properties, QueueConfig};
+use crate::hub::{Hub, Location, Order, Outgoing, Properties, QueueConfig};
 use crate::hub::{Reader, Select, Writer};
 use crate::region::death::LOOKS;
 
@@ -14,8 +14,7 @@ const BY_PRIORITY: Select<'_> = Select {
 
 fn with_queue(test: impl FnOnce(&Hub, &Writer, &mut Reader)) {
     let (_folder, location) = Location::scratch();
-    Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
-    let hub = Hub::attach(&location, "HUB").unwrap();
+    let hub = location.new_hub("HUB");
     hub.add_queue("Q", &QueueConfig::default()).unwrap();
     test(
         &hub,

@@ -85,14 +85,13 @@ impl QueueRecord {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hub::{Hub, HubConfig, Location, Outgoing, QueueConfig, Reader, Select, Writer};
+    use crate::hub::{Location, Outgoing, QueueConfig, Reader, Select, Writer};
 
     struct Stream(Writer, Reader);
 
     fn with_streams(config: QueueConfig, test: impl FnOnce([Stream; 2])) {
         let (_folder, location) = Location::scratch();
-        Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
-        let hub = Hub::attach(&location, "HUB").unwrap();
+        let hub = location.new_hub("HUB");
         test(["A", "B"].map(|name| {
             hub.add_queue(name, &config).unwrap();
             let mut stream = Stream(hub.writer(name).unwrap(), hub.reader(name).unwrap());

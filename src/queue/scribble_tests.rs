@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, Spot};
 use super::{Queue, records};
-use crate::hub::{Hub, HubConfig, Location, Outgoing, QueueConfig, Select};
+use crate::hub::{Hub, Location, Outgoing, QueueConfig, Select};
 use crate::region::Word;
 use crate::{ErrorKind, Result};
 
@@ -16,8 +16,7 @@ fn journaled() -> QueueConfig {
 /// Of three messages the first has been acknowledged. `harm` must be reported, and cost neither of the others.
 fn is_refused(harm: impl FnOnce(&Hub, Queue<'_>) -> Result<()>) {
     let (_folder, location) = Location::scratch();
-    Hub::create(&location, "HUB", &HubConfig::default()).unwrap();
-    let hub = Hub::attach(&location, "HUB").unwrap();
+    let hub = location.new_hub("HUB");
     hub.add_queue("Q", &journaled()).unwrap();
     for body in [b"1", b"2", b"3"] {
         hub.writer("Q")

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::contents::Contents;
 use crate::hub::attachment::Attachment;
 use crate::hub::install::fill_region;
-use crate::hub::{Hub, HubConfig, Location};
+use crate::hub::{Hub, Location};
 use crate::journal::Journal;
 use crate::journal::manifest::Manifest;
 use crate::journal::simulated_disk::{Platter, SimulatedDisk};
@@ -33,13 +33,8 @@ pub struct Judge {
 impl Judge {
     pub fn new() -> Self {
         let (folder, location) = Location::scratch();
-        Hub::create(&location, "JUDGE", &HubConfig::default()).unwrap();
         Self {
-            region: Hub::attach(&location, "JUDGE")
-                .unwrap()
-                .core()
-                .region
-                .clone(),
+            region: location.new_hub("JUDGE").core().region.clone(),
             verdicts: HashMap::new(),
             states: 0,
             distinct: 0,
