@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 CARGO ?= cargo
 RELEASE_DIR = $(or $(CARGO_TARGET_DIR),target)/release
-UTILITY_LINKS = iqu qit dqit dmpque iqr-cc iqr-fc
+UTILITY_LINKS = iqu qit dqit dmpque tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr iqr-cc iqr-fc
 
 .PHONY: build install install-library includes
 

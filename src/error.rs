@@ -69,7 +69,8 @@ impl Error {
         matches!(self.kind(), ErrorKind::ContainerFull | ErrorKind::DiskFull)
     }
 
-    pub(crate) fn is_lack_of_room(&self) -> bool {
+    /// Whether the hub is full, in memory or on disk.
+    pub fn is_lack_of_room(&self) -> bool {
         self.is_lack_of_disk() || self.kind() == ErrorKind::RegionFull
     }
 

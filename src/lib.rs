@@ -3,7 +3,7 @@
 //! [`hub`] is the one safe API. The C calls and the utilities only translate to it.
 
 pub mod catalog;
-mod codec;
+pub mod codec;
 #[path = "../compat/mod.rs"]
 mod compat;
 mod error;

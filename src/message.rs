@@ -36,6 +36,10 @@ pub struct Properties<'a> {
     /// Says which API's data is in `tagged`.
     pub tag: u16,
     pub tagged: &'a [u8],
+    /// For operators: why the message is on a dead-letter queue, or is otherwise out of its way.
+    pub reason: &'a [u8],
+    /// For the router: which message of another queue this one stands for.
+    pub origin: &'a [u8],
 }
 
 const SOURCE_NODE: u8 = 1;
@@ -48,6 +52,8 @@ const CORRELATION_ID: u8 = 7;
 const REPLY_TO: u8 = 8;
 const TAG: u8 = 9;
 const TAGGED: u8 = 10;
+const REASON: u8 = 11;
+const ORIGIN: u8 = 12;
 
 impl<'a> Properties<'a> {
     #[inline]
@@ -57,7 +63,9 @@ impl<'a> Properties<'a> {
             | self.message_id.len()
             | self.correlation_id.len()
             | self.reply_to.len()
-            | self.tagged.len();
+            | self.tagged.len()
+            | self.reason.len()
+            | self.origin.len();
         bytes == 0
             && self.message_type | self.tag == 0
             && self.first_written.is_none()
@@ -79,6 +87,8 @@ impl<'a> Properties<'a> {
             (CORRELATION_ID, "correlation id", self.correlation_id, 255),
             (REPLY_TO, "reply address", self.reply_to, 255),
             (TAGGED, "tagged area", self.tagged, 4096),
+            (REASON, "reason", self.reason, 255),
+            (ORIGIN, "origin", self.origin, 255),
         ] {
             if value.len() > limit {
                 return Err(too_long(name, value.len(), limit));
@@ -124,6 +134,8 @@ impl<'a> Properties<'a> {
             REPLY_TO => self.reply_to = value,
             TAG => self.tag = Decoder(value).u16()?,
             TAGGED => self.tagged = value,
+            REASON => self.reason = value,
+            ORIGIN => self.origin = value,
             _ => {}
         }
         Some(())
@@ -183,11 +195,25 @@ pub struct Header {
 pub struct Message {
     pub header: Header,
     pub body: Vec<u8>,
-    pub(crate) properties: Vec<u8>,
+    /// In their stored form.
+    pub properties: Vec<u8>,
 }
 
 impl Message {
     pub fn properties(&self) -> Properties<'_> {
         Properties::decode(&self.properties).unwrap_or_default()
+    }
+
+    /// What writes a copy of it, on another queue.
+    pub fn to_outgoing(&self) -> Outgoing<'_> {
+        let mut properties = self.properties();
+        properties.first_written.get_or_insert(self.header.written);
+        Outgoing {
+            priority: self.header.priority,
+            durable: Some(self.header.durable),
+            pinned: self.header.pinned,
+            properties,
+            ..Outgoing::new(&self.body)
+        }
     }
 }

@@ -7,8 +7,11 @@
 #define ENTRANTS(...) (const struct peer *const[]){__VA_ARGS__, NULL}
 #define BLOCKING &peer_posix, &peer_sysv, &peer_socket, &peer_zeromq, &peer_boost
 #define POLLING &peer_posix_polling, &peer_sysv_polling, &peer_boost_polling
+#define ROUTED &peer_iqr_routed, &peer_iqr_tls, &peer_iqr_delayed
 
 enum { MAX_ENTRANTS = 16 };
+/* What is on its way still counts toward the sender's depth. TCP takes a second to get up to speed. */
+enum { ROUTED_DEPTH = 250000, ROUTED_LENGTH = 4 };
 
 static const struct course courses[] = {
     {"64 B", STREAM, 64, 4096, 1,
@@ -34,6 +37,10 @@ static const struct course courses[] = {
      .entrants = ENTRANTS(&peer_iqr, &peer_pams, &peer_sqlite, &peer_redis)},
     {"journaled, transactions", STREAM, 256, 0, 1, .durable = true, .batched = true,
      .entrants = ENTRANTS(&peer_iqr, &peer_iqr_crowded, &peer_sqlite, &peer_redis, &peer_disk)},
+    {"routed, 64 B", STREAM, 64, ROUTED_DEPTH, 1, .entrants = ENTRANTS(ROUTED, &peer_zeromq_tcp),
+     .length = ROUTED_LENGTH},
+    {"routed, journaled", STREAM, 256, ROUTED_DEPTH, 1, .durable = true, .batched = true,
+     .entrants = ENTRANTS(ROUTED), .length = ROUTED_LENGTH},
 };
 
 static void take_turn(const struct turn *turn)
@@ -60,11 +67,12 @@ static void race(const struct course *course)
     if (count > 0)
         fprintf(stderr, "%s\n", course->name);
 
+    const double seconds = settings.seconds * (course->length ? course->length : 1);
     /* Round 0 warms up. Each round starts with another peer, so none always goes first. */
     for (int round = 0; round <= settings.rounds; round++)
         for (int place = 0; place < count; place++)
             take_turn(&(struct turn){course, entrants[(round + place) % count],
-                                     settings.seconds / (round > 0 ? 1 : 4), round > 0});
+                                     seconds / (round > 0 ? 1 : 4), round > 0});
 }
 
 int main(int argc, char **argv)

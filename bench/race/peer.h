@@ -27,6 +27,7 @@ struct course {
     bool durable; /* every write and acknowledgement must reach the disk */
     bool batched; /* in transactions of BATCH messages */
     const struct peer *const *entrants;
+    int length; /* of a turn, in BENCH_SECONDS; 0 for one */
 };
 
 /* A process writes to at most one channel and reads at most one. Any failure ends in fail().
@@ -51,6 +52,7 @@ struct peer {
 
 extern const struct peer peer_iqr, peer_iqr_crowded, peer_iqr_threaded, peer_pams, peer_posix, peer_posix_polling,
     peer_sysv, peer_sysv_polling, peer_pipe, peer_socket, peer_zeromq, peer_boost,
-    peer_boost_polling, peer_ring, peer_disk, peer_group_commit, peer_sqlite, peer_redis;
+    peer_boost_polling, peer_ring, peer_disk, peer_group_commit, peer_sqlite, peer_redis,
+    peer_iqr_routed, peer_iqr_tls, peer_iqr_delayed, peer_zeromq_tcp;
 
 #endif

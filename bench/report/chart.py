@@ -5,7 +5,7 @@ from __future__ import annotations
 from html import escape
 
 from results import Results, number, rate
-from tables import IN_MEMORY, JOURNALED, ROUND_TRIPS
+from tables import IN_MEMORY, JOURNALED, ROUND_TRIPS, ROUTED
 
 COLUMNS = 2
 PANEL_WIDTH = 460
@@ -55,7 +55,8 @@ def panel(results: Results, course: str) -> tuple[list[str], int]:
 
 
 def svg(results: Results) -> str:
-    courses = [name for name in (*IN_MEMORY, *ROUND_TRIPS, *JOURNALED) if results.entrants(name)]
+    names = (*IN_MEMORY, *ROUND_TRIPS, *JOURNALED, *ROUTED)
+    courses = [name for name in names if results.entrants(name)]
     heights, body = [0] * COLUMNS, []
     for course in courses:
         elements, height = panel(results, course)

@@ -13,6 +13,7 @@ JOURNALED = tuple(
     f"journaled, {course}"
     for course in ("1 writer", "32 writers", "writer and reader", "transactions")
 )
+ROUTED = ("routed, 64 B", "routed, journaled")
 
 # Each name in braces is a course, an entrant and a measure.
 SENTENCES = (
@@ -85,7 +86,8 @@ def rates(results: Results, title: str, courses: Sequence[str]) -> Iterator[str]
         [name, *(cell(results, course, name, "rate", rate) for course in run)]
         for name in entrants_of(results, run)
     ]
-    yield from table(title, ["", *(course.removeprefix("journaled, ") for course in run)], rows)
+    heads = [course.removeprefix("journaled, ").removeprefix("routed, ") for course in run]
+    yield from table(title, ["", *heads], rows)
 
 
 def round_trips(results: Results) -> Iterator[str]:
@@ -155,6 +157,7 @@ def markdown(results: Results) -> str:
         *rates(results, "In memory, in messages a second", IN_MEMORY),
         *round_trips(results),
         *rates(results, "Journaled, in messages a second", JOURNALED),
+        *rates(results, "Through two routers, in messages a second", ROUTED),
         *depths(results),
         *scale(results),
     ]

@@ -83,6 +83,23 @@ def transactions(results: Results) -> Iterator[Outcome]:
         yield Outcome(course, target, reached, own >= min(500_000, bare / 2))
 
 
+def routed(results: Results) -> Iterator[Outcome]:
+    """With a delay, the target is half of what it is without."""
+    zeromq = results.median("routed, 64 B", "ZeroMQ", "rate")
+    for entrant, share in (("IQR", 1), ("IQR with 50 ms each way", 0.5)):
+        if own := results.median("routed, 64 B", entrant, "rate"):
+            least, target, reached = share * 1e6, f"≥ {rate(share * 1e6)}/s", f"{rate(own)}/s"
+            if zeromq:
+                least = min(least, share * zeromq / 2)
+                target += f" or {share / 2:g}× ZeroMQ"
+                reached += f", {number(own / zeromq)}×"
+            yield Outcome(f"routed, 64 B: {entrant}", target, reached, own >= least)
+        if own := results.median("routed, journaled", entrant, "rate"):
+            least = share * 50_000
+            what = f"routed, journaled: {entrant}"
+            yield Outcome(what, f"≥ {rate(least)}/s", f"{rate(own)}/s", own >= least)
+
+
 def at_most(what: str, value: float | None, limit: float, unit: str) -> Iterator[Outcome]:
     if value is not None:
         yield Outcome(what, f"≤ {limit:g}{unit}", f"{number(value)}{unit}", value <= limit)
@@ -114,4 +131,4 @@ def scale(results: Results) -> Iterator[Outcome]:
 
 def outcomes(results: Results) -> list[Outcome]:
     contests = [outcome for contest in CONTESTS if (outcome := contest.judge(results))]
-    return [*contests, *transactions(results), *scale(results)]
+    return [*contests, *transactions(results), *routed(results), *scale(results)]

@@ -4,7 +4,7 @@ use super::failure::Outcome;
 use super::group::Address;
 use super::journals::Journal;
 use super::letter::{Envelope, Form, Keeping, Letter, Verdict};
-use super::mode::{Action, Point};
+use super::mode::Action;
 use super::post::Post;
 use super::tables::Status;
 use super::tables::symbols::{
@@ -68,8 +68,13 @@ impl Post {
 
     #[inline(never)]
     fn send_recoverably(&mut self, letter: &Letter<'_>) -> Outcome<Verdict> {
-        let Envelope { mode, target, .. } = letter.envelope;
-        let stores_first = mode.point == Point::InOwnJournal;
+        let Envelope {
+            mode,
+            source,
+            target,
+            ..
+        } = letter.envelope;
+        let stores_first = mode.stores_first();
         if !self.catch_up(target) && (stores_first || mode.action == Action::StoreAndForward) {
             self.store_for_forwarding(letter)?;
             return Ok(Verdict::reached(if stores_first {
@@ -85,26 +90,32 @@ impl Post {
             Err(Status::NOLINK) => Status::LINK_DOWN,
             Err(reason) => reason,
         };
-        if stores_first && target.group != self.home.id.group && self.may_become_permanent(target) {
+        if stores_first && target.group != source.group && self.may_become_permanent(target) {
             self.store_for_forwarding(letter)?;
             return Ok(Verdict::reached(Status::STORED));
         }
         Err(reason)
     }
 
-    /// `ENQUEUED`, or `SUCCESS` for a temporary queue, which has no journal.
+    /// `ENQUEUED`; `SUCCESS` for a temporary queue, which has no journal; `STORED` for another host.
     fn journal_at(&mut self, to: Address, letter: &Letter<'_>) -> Outcome<Status> {
-        let route = self.route(to)?;
+        let staging = self.staging.clone();
+        let route = match self.route(to) {
+            Ok(route) => route,
+            Err(refusal) => {
+                let sent = self.send_afar(to, letter, Keeping::Journaled, refusal);
+                return sent.map(|()| Status::STORED);
+            }
+        };
         if route.is_temporary() {
             return self.deliver(to, letter, Keeping::WithinQuota);
         }
-        route
-            .write(letter, Keeping::Journaled)
-            .map(|()| Status::ENQUEUED)
+        staging.write(&route.writer, letter, Keeping::Journaled)?;
+        Ok(Status::ENQUEUED)
     }
 
     /// A recoverable message stays journaled on its detour.
-    fn divert(&mut self, to: Address, letter: &Letter<'_>) -> Outcome<()> {
+    pub fn divert(&mut self, to: Address, letter: &Letter<'_>) -> Outcome<()> {
         match letter.envelope.mode.is_recoverable() {
             true => self.journal_at(to, letter).map(drop),
             false => self.deliver(to, letter, Keeping::WithinQuota).map(drop),
@@ -147,9 +158,16 @@ impl Post {
                 .divert(source, &letter.as_form(Form::Returned, verdict))
                 .is_ok(),
             Action::DeadLetterQueue => self.make_dead_letter(letter, reason).is_ok(),
-            Action::DeadLetterJournal => Journal::DeadLetters
-                .append(&self.home, &letter.as_form(Form::Copy, verdict))
-                .is_ok(),
+            Action::DeadLetterJournal => {
+                Journal::DeadLetters
+                    .writer(&self.home)
+                    .is_ok_and(|journal| {
+                        let copy = letter.as_form(Form::Copy, verdict);
+                        self.staging
+                            .write(&journal, &copy, Keeping::Journaled)
+                            .is_ok()
+                    })
+            }
             Action::StoreAndForward => {
                 self.may_become_permanent(target) && self.store_for_forwarding(letter).is_ok()
             }

@@ -9,7 +9,7 @@ use super::sending::is_served_here;
 use super::tables::Status;
 use crate::ErrorKind;
 use crate::codec::Decoder;
-use crate::hub::{Location, Message, Reader, Select};
+use crate::hub::{Location, Message, Outgoing, Reader, Select, Writer};
 use crate::vms::failure::with_detail;
 
 /// Lists the addresses that a group has stored messages for.
@@ -83,6 +83,21 @@ fn forward_batch(
     Ok(Some((end - start) as u64))
 }
 
+/// The same for a group on another host, whose link is a queue of the store's own hub.
+fn pass_batch_on(home: &Group, store: &mut Reader, link: &Writer) -> crate::Result<Option<u64>> {
+    let (batch, mut transaction) = (next_batch(store)?, home.hub.transaction());
+    for message in &batch {
+        let copy = Outgoing {
+            beyond_limits: true,
+            ..message.to_outgoing()
+        };
+        transaction.write(link, &copy)?;
+        transaction.acknowledge(store, message.header.sequence)?;
+    }
+    transaction.commit()?;
+    Ok(Some(batch.len() as u64).filter(|&count| count > 0))
+}
+
 impl Post {
     /// Nothing is stored for a temporary queue, a server or a stream, since it would never be forwarded.
     pub fn may_become_permanent(&mut self, target: Address) -> bool {
@@ -107,7 +122,8 @@ impl Post {
             &name,
             &format!("Waiting to be forwarded to {target}"),
         )?;
-        letter.write(&hub.writer(&name)?, Keeping::Journaled)?;
+        self.staging
+            .write(&hub.writer(&name)?, letter, Keeping::Journaled)?;
         // The target may have come into being, and been given all that was stored, just before this.
         self.disconnect(target);
         self.catch_up(target);
@@ -116,6 +132,16 @@ impl Post {
 
     /// Forwards what is stored for a queue. False if that queue exists and some is left.
     pub fn catch_up(&mut self, target: Address) -> bool {
+        if let Some(link) = self.link(target.group) {
+            if link.caught_up.contains(&target.queue) {
+                return true;
+            }
+            let is_caught_up = self.forward(target).is_ok();
+            if let Some(link) = self.link(target.group).filter(|_| is_caught_up) {
+                link.caught_up.insert(target.queue);
+            }
+            return is_caught_up;
+        }
         if !self
             .route(target)
             .is_ok_and(|route| !route.is_caught_up && !route.is_temporary())
@@ -141,6 +167,13 @@ impl Post {
     fn forward(&mut self, target: Address) -> Outcome<u64> {
         let (home, mut forwarded) = (self.home.clone(), 0);
         while self.stored_for(target)? > 0 {
+            if let Some(link) = self.link(target.group) {
+                let mut store = home.hub.reader(&store_name(target))?;
+                while let Some(count) = pass_batch_on(&home, &mut store, &link.writer)? {
+                    forwarded += count;
+                }
+                continue;
+            }
             let route = self.route(target)?;
             if route.is_temporary() {
                 return Err(Status::NO_DQF);

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::failure::{Outcome, refuse};
 use super::group::Group;
-use super::letter::{Keeping, Letter};
 use crate::hub::{Browser, Message, QueueConfig, Writer};
 
 const MAX_OPEN: usize = 64;
@@ -59,10 +58,6 @@ impl Journal {
 
     pub fn writer(self, group: &Group) -> Outcome<Writer> {
         Ok(group.hub.writer(self.queue(group)?)?)
-    }
-
-    pub fn append(self, group: &Group, letter: &Letter<'_>) -> Outcome<()> {
-        Ok(letter.write(&self.writer(group)?, Keeping::Journaled)?)
     }
 }
 

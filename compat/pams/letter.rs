@@ -93,7 +93,8 @@ impl Envelope {
     /// Of a message on `queue`, whichever API wrote it.
     #[inline(always)]
     pub fn of(header: &Header, properties: &Properties<'_>, queue: Address) -> Self {
-        Self::decode(header, properties).unwrap_or_else(|| Self::foreign(header, properties, queue))
+        Self::decode(header.priority, properties)
+            .unwrap_or_else(|| Self::foreign(header, properties, queue))
     }
 
     pub fn found(delivery: &Delivery<'_>, queue: Address) -> Self {
@@ -120,13 +121,13 @@ impl Envelope {
     }
 
     #[inline(always)]
-    fn decode(header: &Header, properties: &Properties<'_>) -> Option<Self> {
+    fn decode(priority: u8, properties: &Properties<'_>) -> Option<Self> {
         let stored = properties.tagged.first_chunk::<ENVELOPE_BYTES>();
         let mut fields = Decoder(stored.filter(|_| properties.tag == TAG)?);
         let status = |number: u16| Status((number as i16).into());
         Some(Self {
             id: Decoder(properties.message_id).u64()?,
-            priority: header.priority,
+            priority,
             kind: properties.message_type as i16,
             source: Address::decode(&mut fields)?,
             target: Address::decode(&mut fields)?,
@@ -208,6 +209,35 @@ impl<'a> Letter<'a> {
         }
     }
 
+    /// From another host. One that another API wrote is addressed to `nobody`.
+    pub fn carried(message: &Outgoing<'a>, nobody: Address) -> Self {
+        let properties = &message.properties;
+        let foreign = || Envelope {
+            priority: message.priority,
+            class: 0,
+            mode: Mode::JOURNALED,
+            ..Envelope::notice(nobody, nobody, properties.message_type.into())
+        };
+        Self {
+            envelope: Envelope::decode(message.priority, properties).unwrap_or_else(foreign),
+            correlation_id: properties.correlation_id,
+            body: message.body,
+        }
+    }
+
+    /// Whether it answers a put.
+    pub fn is_on_its_way_back(&self) -> bool {
+        matches!(self.envelope.form, Form::Returned | Form::Report)
+    }
+
+    /// The queue that it is to be put on.
+    pub fn addressee(&self) -> Address {
+        match self.envelope.form {
+            Form::Returned => self.envelope.source,
+            _ => self.envelope.target,
+        }
+    }
+
     pub fn as_form(&self, form: Form, verdict: Verdict) -> Self {
         Self {
             envelope: Envelope {
@@ -245,7 +275,7 @@ impl<'a> Letter<'a> {
     }
 
     #[inline(always)]
-    fn outgoing<T>(&self, keeping: Keeping, write: impl FnOnce(&Outgoing<'_>) -> T) -> T {
+    pub fn outgoing<T>(&self, keeping: Keeping, write: impl FnOnce(&Outgoing<'_>) -> T) -> T {
         write(&Outgoing {
             priority: self.envelope.priority,
             durable: (keeping == Keeping::Journaled).then_some(true),

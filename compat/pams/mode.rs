@@ -126,6 +126,12 @@ impl Mode {
         )
     }
 
+    /// Whether it is enough that the sender's own group has the message on disk.
+    #[inline]
+    pub fn stores_first(self) -> bool {
+        self.point == Point::InOwnJournal
+    }
+
     /// Whether the outcome is the receiver's to report.
     #[inline]
     pub fn ends_at_receiver(self) -> bool {

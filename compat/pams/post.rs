@@ -9,6 +9,8 @@ use super::group::{
     Address, Confirmation, DEAD_LETTERS, Group, GroupId, QueueDefinition, QueueKind, numbered_name,
 };
 use super::letter::{Envelope, Keeping, Letter};
+use super::links::Link;
+use super::staging::Staging;
 use super::tables::Status;
 use super::tables::symbols::PAMS_DEAD_LETTER_QUEUE;
 use crate::hub::{Location, QueueConfig, Writer};
@@ -25,6 +27,9 @@ pub struct Post {
     listing: Option<(SystemTime, Vec<GroupId>)>,
     /// By address.
     routes: Vec<Route>,
+    /// To groups on other hosts.
+    pub links: BTreeMap<u16, Link>,
+    pub staging: Staging,
 }
 
 pub struct Route {
@@ -102,11 +107,6 @@ impl Route {
             (false, false) => refuse!(NOTACTIVE, "no program has queue {} attached", self.to),
         }
     }
-
-    #[inline(never)]
-    pub fn write(&self, letter: &Letter<'_>, keeping: Keeping) -> Outcome<()> {
-        Ok(letter.write(&self.writer, keeping)?)
-    }
 }
 
 impl Post {
@@ -117,12 +117,21 @@ impl Post {
             others: BTreeMap::new(),
             listing: None,
             routes: Vec::new(),
+            links: BTreeMap::new(),
+            staging: Staging::default(),
         }
     }
 
     pub fn group(&mut self, number: u16) -> Outcome<Group> {
         if number == self.home.id.group {
             return Ok(self.home.clone());
+        }
+        if self
+            .links
+            .get(&number)
+            .is_some_and(|link| !link.writer.is_deleting())
+        {
+            refuse!(NOLINK, "group {number} is on another host");
         }
         let id = GroupId {
             group: number,
@@ -132,6 +141,11 @@ impl Post {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(place) => place.insert(Group::attach(&self.location, id)?).clone(),
         })
+    }
+
+    #[inline]
+    pub fn is_known_here(&self, group: u16) -> bool {
+        group == self.home.id.group || self.others.contains_key(&group)
     }
 
     pub fn groups_in_use(&self) -> Vec<Group> {
@@ -184,9 +198,8 @@ impl Post {
 
     #[cold]
     fn connect(&mut self, to: Address) -> Outcome<usize> {
-        // A temporary queue that has ended keeps its number while anyone is connected to it.
-        self.routes
-            .retain(|route| route.to != to && !route.writer.is_deleting());
+        self.disconnect_ended();
+        self.routes.retain(|route| route.to != to);
         let group = self.group(to.group)?;
         let version = group.hub.record_version()?;
         let definition = definition(&group, to.queue)?;
@@ -220,6 +233,14 @@ impl Post {
 
     pub fn disconnect(&mut self, to: Address) {
         self.routes.retain(|route| route.to != to);
+        if let Some(link) = self.links.get_mut(&to.group) {
+            link.caught_up.remove(&to.queue);
+        }
+    }
+
+    /// A temporary queue that has ended keeps its number while anyone is connected to it.
+    pub fn disconnect_ended(&mut self) {
+        self.routes.retain(|route| !route.writer.is_deleting());
     }
 
     /// Tells an attached queue from any other that has had its number.
@@ -244,12 +265,35 @@ impl Post {
         letter: &Letter<'_>,
         keeping: Keeping,
     ) -> Outcome<Status> {
-        let route = self.route(to)?;
-        if letter.write_quickly_to_reader(&route.writer, keeping) {
+        let is_direct = self.staging.is_direct();
+        if let Ok(route) = self.route(to)
+            && is_direct
+            && letter.write_quickly_to_reader(&route.writer, keeping)
+        {
             return Ok(Status::SUCCESS);
         }
+        self.deliver_slowly(to, letter, keeping)
+    }
+
+    #[inline(never)]
+    fn deliver_slowly(
+        &mut self,
+        to: Address,
+        letter: &Letter<'_>,
+        keeping: Keeping,
+    ) -> Outcome<Status> {
+        let staging = self.staging.clone();
+        let route = match self.route(to) {
+            Ok(route) => route,
+            Err(refusal) => {
+                let sent = self.send_afar(to, letter, keeping, refusal);
+                return sent.map(|()| Status::SUCCESS);
+            }
+        };
         match route.admission() {
-            Ok(admitted) => route.write(letter, keeping).map(|()| admitted),
+            Ok(admitted) => Ok(staging
+                .write(&route.writer, letter, keeping)
+                .map(|()| admitted)?),
             Err(refusal) => {
                 if route.is_temporary() {
                     self.disconnect(to);

@@ -141,14 +141,18 @@ impl Session {
         if is_served_here(letter.envelope.target.queue) {
             return Ok((self.serve(letter)?, false));
         }
-        if mode.notice == Notice::Wait && mode.ends_at_receiver() {
+        let group = letter.envelope.target.group;
+        // On another host even the queue's answer comes as a report.
+        let is_reported = mode.ends_at_receiver()
+            || mode.notice != Notice::None
+                && !self.post.is_known_here(group)
+                && !mode.stores_first()
+                && self.post.link(group).is_some();
+        if mode.notice == Notice::Wait && is_reported {
             letter.envelope.report_queue = self.expect_report(letter.envelope.id)?;
         }
         let verdict = self.post.dispatch(letter)?;
-        Ok((
-            verdict,
-            mode.ends_at_receiver() && verdict.delivery.is_success(),
-        ))
+        Ok((verdict, is_reported && verdict.delivery.is_success()))
     }
 }
 
@@ -156,12 +160,10 @@ impl Session {
 pub fn put(put: &Put<'_>) -> Outcome<Status> {
     let mode = put.mode;
     // Programs leave the timeout unset where it has no meaning.
-    let waits = mode.notice == Notice::Wait && mode.ends_at_receiver();
-    let timeout = if waits {
-        timers::timeout(put.timeout)?
-    } else {
-        None
-    };
+    let waits = mode.notice == Notice::Wait;
+    if waits && mode.ends_at_receiver() {
+        timers::timeout(put.timeout)?;
+    }
     let (letter, mut verdict, is_pending) = session::with(|session| {
         let envelope = session.envelope(put)?;
         let mut letter = Letter {
@@ -182,6 +184,7 @@ pub fn put(put: &Put<'_>) -> Outcome<Status> {
         Ok((letter, verdict, is_pending))
     })?;
     if waits && is_pending {
+        let timeout = timers::timeout(put.timeout).ok().flatten();
         verdict = waiting::for_report(&letter, timeout.unwrap_or(USUAL_TIMEOUT))?;
     }
     if let Some(psb) = &put.psb {

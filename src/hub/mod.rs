@@ -177,6 +177,12 @@ impl Hub {
         &self.0.name
     }
 
+    /// What [`Header::epoch`] is for messages written now.
+    pub fn epoch(&self) -> Result<u64> {
+        let region = &self.core().region;
+        region.owner().map(|_| region.header().epoch.get())
+    }
+
     pub fn info(&self) -> Result<HubInfo> {
         let Core {
             region, journal, ..

@@ -136,8 +136,19 @@ impl Transaction {
         )
     }
 
+    /// The same for a value that is never stored, and so ends with the region.
+    pub fn set_transient(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        let change = RecordChange::set(Space::User, key, value, false)?;
+        self.change(key, change, value.len())
+    }
+
     pub fn remove(&mut self, key: &[u8]) -> Result<()> {
         self.change(key, RecordChange::remove(Space::User, key)?, 0)
+    }
+
+    /// Leaves the changes to values out after all, for a hub that has room only to remove messages.
+    pub fn forget_values(&mut self) {
+        self.records.clear();
     }
 
     fn change(&mut self, key: &[u8], change: RecordChange, value_bytes: usize) -> Result<()> {

@@ -104,6 +104,12 @@ impl<'a> Delivery<'a> {
         Properties::decode(&self.properties).unwrap_or_default()
     }
 
+    /// As [`Properties::encode`] gives them.
+    #[inline]
+    pub fn stored_properties(&self) -> &[u8] {
+        &self.properties
+    }
+
     /// The time of this read, already taken from the clock.
     #[inline]
     pub fn now(&self) -> Timestamp {
@@ -152,23 +158,31 @@ impl<'a> Delivery<'a> {
     }
 
     pub fn to_message(&self) -> Result<Message> {
-        let (region, bytes) = (self.queue.region, self.header.body_bytes);
         let mut body = Vec::new();
         if self.entry.has(BODY_IN_JOURNAL) {
             body = self.with_body_from_journal(|body| body.into_owned())?;
-        } else if self.entry.has(BODY_IN_BLOCKS) {
-            body.reserve_exact(bytes);
-            self.each_piece(0..bytes, |at, piece| {
-                region.append_to(at, piece.len(), &mut body)
-            })?;
         } else {
-            region.append_to(self.entry.inline_body_offset(), bytes, &mut body)?;
+            self.append_body(&mut body)?;
         }
         Ok(Message {
             header: self.header,
             body,
             properties: self.properties.to_vec(),
         })
+    }
+
+    /// After an error `out` may have a part of the body.
+    #[inline]
+    pub fn append_body(&self, out: &mut Vec<u8>) -> Result<()> {
+        let (region, bytes) = (self.queue.region, self.header.body_bytes);
+        if self.entry.has(BODY_IN_JOURNAL) {
+            self.with_body_from_journal(|body| out.extend_from_slice(&body))
+        } else if self.entry.has(BODY_IN_BLOCKS) {
+            out.reserve(bytes);
+            self.each_piece(0..bytes, |at, piece| region.append_to(at, piece.len(), out))
+        } else {
+            region.append_to(self.entry.inline_body_offset(), bytes, out)
+        }
     }
 
     /// Of a durable message, with the body from whichever place has it undamaged.

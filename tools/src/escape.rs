@@ -27,6 +27,15 @@ pub fn prose(sentence: &str) -> String {
     text(sentence.as_bytes()).replace("\\\\", "\\")
 }
 
+/// For JSON, whose writer leaves the controls beyond ASCII's as they are.
+pub fn json(text: &str) -> String {
+    let shown = |character| match is_harmless(character) {
+        true => String::from(character),
+        false => format!("\\u{:04x}", character as u32),
+    };
+    text.chars().map(shown).collect()
+}
+
 /// One word that any POSIX shell expands to `bytes`, which must not hold a zero.
 pub fn shell_word(bytes: &[u8]) -> String {
     let mut word = String::from("'");

@@ -6,8 +6,10 @@ mod commands;
 mod escape;
 mod failure;
 mod output;
+mod router;
 mod start;
 mod syntax;
+mod text_file;
 
 use std::env;
 use std::ffi::{OsStr, OsString};

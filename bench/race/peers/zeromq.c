@@ -1,10 +1,11 @@
-/* ZeroMQ's PUSH and PULL over ipc://. Each process has an I/O thread besides its own. */
+/* ZeroMQ's PUSH and PULL over ipc:// or tcp://. Each process has an I/O thread besides its own. */
 #include <malloc.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <zmq.h>
 
 #include "peer.h"
+#include "routers.h"
 #include "support.h"
 
 enum { KERNEL_BUFFER_BYTES = 4 << 20 };
@@ -12,10 +13,17 @@ enum { KERNEL_BUFFER_BYTES = 4 << 20 };
 static const char *const names[CHANNELS] = {"zeromq-out", "zeromq-back"};
 static void *context, *out, *in;
 static zmq_msg_t received;
-static int depth;
+static int depth, port;
 
 static long create(const struct course *course)
 {
+    port = 0;
+    return depth = course->depth;
+}
+
+static long create_on_tcp(const struct course *course)
+{
+    port = free_port();
     return depth = course->depth;
 }
 
@@ -42,7 +50,10 @@ static void *open_socket(int type, int channel, int (*join)(void *, const char *
     set(socket, ZMQ_SNDBUF, KERNEL_BUFFER_BYTES);
     set(socket, ZMQ_IMMEDIATE, 1);
     char address[200];
-    snprintf(address, sizeof address, "ipc://%s", in_memory(names[channel]));
+    if (port)
+        snprintf(address, sizeof address, "tcp://127.0.0.1:%d", port);
+    else
+        snprintf(address, sizeof address, "ipc://%s", in_memory(names[channel]));
     must(join(socket, address), address);
     return socket;
 }
@@ -81,13 +92,12 @@ static void close_sockets(void)
     zmq_ctx_term(context);
 }
 
-const struct peer peer_zeromq = {
-    .name = "ZeroMQ",
-    .create = create,
-    .destroy = destroy,
-    .open_reader = open_reader,
-    .open_writer = open_writer,
-    .write = send_message,
-    .read = receive_message,
-    .close = close_sockets,
-};
+#define ZEROMQ_PEER(creator)                                                                  \
+    {                                                                                         \
+        .name = "ZeroMQ", .create = creator, .destroy = destroy, .open_reader = open_reader,  \
+        .open_writer = open_writer, .write = send_message, .read = receive_message,           \
+        .close = close_sockets,                                                               \
+    }
+
+const struct peer peer_zeromq = ZEROMQ_PEER(create);
+const struct peer peer_zeromq_tcp = ZEROMQ_PEER(create_on_tcp);

@@ -7,7 +7,9 @@ mod drivers;
 pub mod iqu;
 mod port_check;
 pub mod qit;
+mod remote;
 mod rescue;
+mod router;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -23,6 +25,7 @@ use iqr::vms::{name, time};
 
 use crate::failure::{Failure, Outcome};
 use crate::syntax;
+use router::{dmprtr, lstrtr, rtrdbs, tcpiqr, tcpiqrstat};
 
 /// The manual gives the sizes of hubs in these.
 const BLOCK_BYTES: u64 = 512;
@@ -51,6 +54,12 @@ pub const COMMANDS: &[Command] = &[
     command!(qit::Qit),
     command!(dqit::Dqit),
     command!(dmpque::Dmpque),
+    command!(tcpiqr::Tcpiqr),
+    command!(rtrdbs::Rtrdbs),
+    command!(tcpiqrstat::Tcpiqrstat),
+    command!(dmprtr::Dmprtr),
+    command!(lstrtr::Lstrtr),
+    router::certificates::COMMAND,
     rescue::VERIFY,
     rescue::SALVAGE,
     rescue::BACKUP,
@@ -120,7 +129,7 @@ fn hub_time(hub: &Hub, moment: Timestamp) -> String {
 }
 
 /// `1 queue`, `2 queues`
-fn counted(count: impl TryInto<u64>, thing: &str) -> String {
+pub fn counted(count: impl TryInto<u64>, thing: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {thing}"),
         count => format!("{count} {thing}s"),
@@ -128,7 +137,7 @@ fn counted(count: impl TryInto<u64>, thing: &str) -> String {
 }
 
 /// Reads at most one byte more than `limit`, since the file may be endless. `-` is standard input.
-fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match path.as_os_str() == "-" {
         true => io::stdin().take(limit + 1).read_to_end(&mut bytes)?,

@@ -8,8 +8,10 @@ use iqr::hub::{MAX_BODY_BYTES, Outgoing, Timestamp};
 use iqr::vms::time;
 use iqr::{Error, ErrorKind};
 
+use super::remote::RemoteHost;
 use super::{QueueAddress, read_within};
 use crate::failure::{Failure, Outcome, notice};
+use crate::router::wire::Purpose;
 use crate::syntax::not_supported;
 
 /// Write a message to a queue
@@ -22,6 +24,8 @@ use crate::syntax::not_supported;
 pub struct Qit {
     #[command(flatten)]
     address: QueueAddress,
+    #[command(flatten)]
+    remote: RemoteHost,
     /// Put the hub's time, as an 8-byte VMS time, before the data
     #[arg(long)]
     time: bool,
@@ -51,18 +55,24 @@ pub fn run(qit: Qit) -> Outcome {
             ));
         }
     };
+    let body = |limit: u64, hub_offset: i64| {
+        let mut body = match source {
+            Source::Text(text) => text.as_bytes().to_vec(),
+            Source::File(path) => read_file(path, limit)?,
+        };
+        if qit.time {
+            let now = time::to_quadword(Timestamp::now(), hub_offset);
+            body.splice(..0, now.to_le_bytes());
+        }
+        Outcome::Ok(body)
+    };
+    if let Some(mut client) = qit.remote.connect(Purpose::Write, &qit.address.id)? {
+        return client.write(&body(client.max_body_bytes, 0)?);
+    }
     let (hub, queue) = qit.address.attach()?;
     let writer = hub.writer(&queue)?;
     let config = writer.info()?.config;
-
-    let mut body = match source {
-        Source::Text(text) => text.as_bytes().to_vec(),
-        Source::File(path) => read_file(path, config.max_message_bytes)?,
-    };
-    if qit.time {
-        let now = time::to_quadword(Timestamp::now(), hub.time_offset());
-        body.splice(..0, now.to_le_bytes());
-    }
+    let body = body(config.max_message_bytes, hub.time_offset())?;
     if writer.write(&Outgoing::new(&body))?.is_none() && !config.replicating {
         notice(format_args!(
             "qit: the message was discarded: {queue} keeps messages only while it has a reader"

@@ -53,6 +53,18 @@ pub fn run<T: Parser>(words: &[OsString], command: fn(T) -> Outcome) -> Outcome 
     }
 }
 
+/// For a command that takes paths, and so has no DCL qualifiers.
+pub fn run_unix_style<T: Parser>(
+    name: &str,
+    words: &[OsString],
+    run: fn(&T) -> Outcome,
+) -> Outcome {
+    match T::try_parse_from([name.into()].iter().chain(words)) {
+        Ok(arguments) => run(&arguments),
+        Err(error) => refuse_or_help(&error),
+    }
+}
+
 /// clap reports a request for help as an error too.
 pub fn refuse_or_help(error: &clap::Error) -> Outcome {
     let text = error.to_string();

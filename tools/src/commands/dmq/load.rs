@@ -1,19 +1,17 @@
 //! `iqr dmq load`: defines a group from its initialization file.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use iqr::ErrorKind;
 use iqr::dmq::{Group, Inventory, Plan, Step, forward_stored};
 use iqr::hub::Location;
 
-use super::{WhichGroup, counted, file, report};
-use crate::commands::read_within;
+use super::{WhichGroup, counted, file};
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::output::Output;
-
-const MAX_FILE_BYTES: u64 = 4 << 20;
+use crate::text_file::{self, report};
 
 /// Defines a group's queues and names from its initialization file
 #[derive(Args)]
@@ -29,7 +27,7 @@ pub struct Load {
 
 pub fn run(load: &Load) -> Outcome {
     let id = load.which.id()?;
-    let (wanted, remarks) = file::read(&text_of(&load.file)?, id.group);
+    let (wanted, remarks) = file::read(&text_file::read(&load.file)?, id.group);
     let refused = report(
         &load.file,
         "ignored",
@@ -81,18 +79,6 @@ pub fn run(load: &Load) -> Outcome {
         Output::standard()?.print(&format!("Forwarded {messages}\n"))?;
     }
     Ok(())
-}
-
-fn text_of(path: &Path) -> Outcome<String> {
-    let bytes = read_within(path, MAX_FILE_BYTES);
-    let path = path.display();
-    let bytes = bytes.map_err(|cause| Failure::io(format_args!("read {path}"), &cause))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let cause = format!("{path} is longer than {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(Failure::new(Status::Failed, cause));
-    }
-    // A byte order mark overrides the encoding. Only comments can be anything but ASCII.
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 fn changes(plan: &Plan<'_>) -> String {

@@ -6,16 +6,12 @@ mod show;
 mod statuses;
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use clap::{Args, Parser, value_parser};
 use iqr::dmq::{GroupId, MAX_BUS, MAX_GROUP};
 
 use super::{Command, counted};
-use crate::failure::{Failure, Outcome, notice};
-
-/// Any file of the wrong kind has a remark for every line.
-const MAX_REMARKS_OF_A_KIND: usize = 100;
+use crate::failure::{Failure, Outcome};
 
 pub const COMMAND: Command = Command {
     name: "dmq",
@@ -63,30 +59,4 @@ impl WhichGroup {
             group: group.ok_or(Failure::usage(no_group))?,
         })
     }
-}
-
-/// Shows each remark: its line, whether it refuses that line, and its text. The others are headed
-/// `mild`. Gives the number of refused lines.
-fn report<'a>(
-    path: &Path,
-    mild: &str,
-    remarks: impl Iterator<Item = (usize, bool, &'a str)>,
-) -> usize {
-    let (mut refused, mut others) = (0, 0);
-    let path = path.display();
-    for (line, refuses, text) in remarks {
-        let (count, verdict) = match refuses {
-            true => (&mut refused, "refused"),
-            false => (&mut others, mild),
-        };
-        *count += 1;
-        if *count <= MAX_REMARKS_OF_A_KIND {
-            notice(format_args!("{path}:{line}: {verdict}: {text}"));
-        } else if *count == MAX_REMARKS_OF_A_KIND + 1 {
-            notice(format_args!(
-                "{path}:{line}: more is {verdict} from here on"
-            ));
-        }
-    }
-    refused
 }

@@ -8,10 +8,11 @@ use iqr::catalog::pams::STATUSES;
 use iqr_port::pams::Numbering;
 use iqr_port::pams::old_header::{self, Header};
 
-use super::{counted, report};
+use super::counted;
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
+use crate::text_file::report;
 
 /// Keeps a site's status numbers, from its old header
 #[derive(Args)]

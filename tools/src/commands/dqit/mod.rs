@@ -1,15 +1,18 @@
 //! `DQIT`: reads, prints and acknowledges, in that order.
 
 mod screen;
+mod source;
 
 use clap::Parser;
-use iqr::hub::{Browser, Hub, Message, Reader, Select, Waiter};
+use iqr::hub::Message;
 use iqr::vms::condition::Condition;
 
 use super::QueueAddress;
+use super::remote::RemoteHost;
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::output::Output;
 use crate::syntax::not_supported;
+use source::Source;
 
 /// Read, print and acknowledge a queue's messages
 #[derive(Parser)]
@@ -20,6 +23,8 @@ use crate::syntax::not_supported;
 pub struct Dqit {
     #[command(flatten)]
     address: QueueAddress,
+    #[command(flatten)]
+    remote: RemoteHost,
     /// Stop after N messages; 0 for no limit [default: 0]
     #[arg(long, value_name = "N")]
     count: Option<u64>,
@@ -36,7 +41,7 @@ pub struct Dqit {
     #[arg(long)]
     noack: bool,
     /// Show the messages without reading them, even while the queue has its reader
-    #[arg(long)]
+    #[arg(long, conflicts_with = "node")]
     all: bool,
     /// Print one message as an assignment to the shell variable NAME, for eval
     #[arg(long, value_name = "NAME", value_parser = variable_name)]
@@ -57,12 +62,10 @@ pub fn run(dqit: Dqit) -> Outcome {
         (None, count) => count.filter(|&count| count > 0),
     };
     let mut output = Output::standard()?;
-    let (hub, queue) = dqit.address.attach()?;
-    let mut source = if dqit.all {
-        Source::Browser(hub.browser(&queue)?)
-    } else {
-        Source::Reader(hub.reader(&queue)?)
-    };
+    let (mut source, queue) = (
+        Source::open(&dqit)?,
+        iqr::vms::name::queue(&dqit.address.id)?,
+    );
 
     let mut shown = 0;
     while Some(shown) != wanted {
@@ -74,12 +77,10 @@ pub fn run(dqit: Dqit) -> Outcome {
             };
         };
         let sequence = message.header.sequence;
-        let printed = dqit.print(&hub, &message, &mut output);
+        let printed = dqit.print(source.hub_offset(), &message, &mut output);
         printed.map_err(|f| f.advise(format_args!("message {sequence} stays on {queue}")))?;
-        if let Source::Reader(reader) = &mut source
-            && !dqit.noack
-        {
-            reader.acknowledge(sequence)?;
+        if !dqit.noack {
+            source.acknowledge(sequence)?;
         }
         shown += 1;
     }
@@ -87,12 +88,12 @@ pub fn run(dqit: Dqit) -> Outcome {
 }
 
 impl Dqit {
-    fn print(&self, hub: &Hub, message: &Message, output: &mut Output) -> Outcome {
-        let (stamp, body) = screen::split_stamp(hub, &message.body, self.time);
+    fn print(&self, hub_offset: i64, message: &Message, output: &mut Output) -> Outcome {
+        let (stamp, body) = screen::split_stamp(hub_offset, &message.body, self.time);
         match &self.symbol {
             Some(name) => output.print(&screen::assignment(name, body)?)?,
             None if self.noprint => return Ok(()),
-            None => output.print(&screen::message(hub, message, stamp, body))?,
+            None => output.print(&screen::message(hub_offset, message, stamp, body))?,
         }
         // The output is about to be the only copy, so it must be as safe as the journal was.
         if message.header.durable && !self.noack && !self.all {
@@ -109,31 +110,5 @@ impl Dqit {
             return Ok(());
         }
         output.print(&(text + "\n"))
-    }
-}
-
-enum Source {
-    Reader(Reader),
-    Browser(Browser),
-}
-
-impl Source {
-    fn next(&mut self, wait: bool) -> iqr::Result<Option<Message>> {
-        if !wait {
-            return self.try_next();
-        }
-        let watch = match self {
-            Self::Reader(reader) => reader.watch(),
-            Self::Browser(browser) => browser.watch(),
-        };
-        Waiter::new().wait_for(&[&watch], None, || self.try_next())
-    }
-
-    fn try_next(&mut self) -> iqr::Result<Option<Message>> {
-        match self {
-            // Held even on an auto-acknowledge queue, since printing may fail.
-            Self::Reader(reader) => reader.hold_with(&Select::FIRST, |found| found.to_message()),
-            Self::Browser(browser) => browser.next_message(),
-        }
     }
 }

@@ -1,9 +1,9 @@
 //! How `DQIT` shows a message.
 
-use iqr::hub::{Hub, Message, Timestamp};
+use iqr::hub::{Message, Timestamp};
 use iqr::vms::time;
 
-use crate::commands::{elapsed, hub_time};
+use crate::commands::elapsed;
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
 
@@ -15,21 +15,22 @@ pub enum Stamp {
 }
 
 /// Bytes that are not a time stay in the body; text never is one.
-pub fn split_stamp<'a>(hub: &Hub, body: &'a [u8], asked: bool) -> (Stamp, &'a [u8]) {
+pub fn split_stamp<'a>(hub_offset: i64, body: &'a [u8], asked: bool) -> (Stamp, &'a [u8]) {
     if !asked {
         return (Stamp::NotAsked, body);
     }
     let split = body.split_first_chunk().and_then(|(quadword, rest)| {
-        let sent = time::from_quadword(i64::from_le_bytes(*quadword), hub.time_offset())?;
+        let sent = time::from_quadword(i64::from_le_bytes(*quadword), hub_offset)?;
         Some((Stamp::Found(sent), rest))
     });
     split.unwrap_or((Stamp::Missing, body))
 }
 
-pub fn message(hub: &Hub, message: &Message, stamp: Stamp, body: &[u8]) -> String {
+pub fn message(hub_offset: i64, message: &Message, stamp: Stamp, body: &[u8]) -> String {
     let properties = message.properties();
     let queued = properties.first_written.unwrap_or(message.header.written);
     let age = |since| time::format_delta(elapsed(since)).replace(' ', " days and ");
+    let hub_time = |moment| time::format(time::to_quadword(moment, hub_offset));
     let mut fields = vec![
         ("Source node name:", escape::field(properties.source_node)),
         (
@@ -39,14 +40,17 @@ pub fn message(hub: &Hub, message: &Message, stamp: Stamp, body: &[u8]) -> Strin
         ("Message type:", properties.message_type.to_string()),
         ("Sequence number:", message.header.sequence.to_string()),
         ("Message length:", message.body.len().to_string()),
-        ("On Queue time:", hub_time(hub, queued)),
+        ("On Queue time:", hub_time(queued)),
         ("Total on queue time:", age(queued)),
     ];
+    if !properties.reason.is_empty() {
+        fields.push(("Reason:", escape::field(properties.reason)));
+    }
     match stamp {
         Stamp::NotAsked => {}
         Stamp::Missing => fields.push(("Time in message:", "none".into())),
         Stamp::Found(sent) => {
-            fields.push(("Time in message:", hub_time(hub, sent)));
+            fields.push(("Time in message:", hub_time(sent)));
             fields.push(("Time since then:", age(sent)));
         }
     }

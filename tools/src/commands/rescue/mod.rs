@@ -5,8 +5,6 @@ mod backup;
 mod json;
 mod screen;
 
-use std::ffi::OsString;
-
 use clap::Parser;
 use iqr::hub::{Finding, Hub, Location, RegionCheck, Severity};
 
@@ -20,7 +18,7 @@ macro_rules! command {
             name: $name,
             link: concat!("iqr ", $name),
             purpose: super::purpose::<$table>,
-            run: |words| parse_and_run(concat!("iqr ", $name), words, $run),
+            run: |words| crate::syntax::run_unix_style(concat!("iqr ", $name), words, $run),
         }
     };
 }
@@ -29,13 +27,6 @@ pub const VERIFY: Command = command!("verify", Verify, verify);
 pub const SALVAGE: Command = command!("salvage", Salvage, salvage);
 pub const BACKUP: Command = command!("backup", backup::Backup, backup::backup);
 pub const RESTORE: Command = command!("restore", backup::Restore, backup::restore);
-
-fn parse_and_run<T: Parser>(name: &str, words: &[OsString], run: fn(&T) -> Outcome) -> Outcome {
-    match T::try_parse_from([name.into()].iter().chain(words)) {
-        Ok(arguments) => run(&arguments),
-        Err(error) => crate::syntax::refuse_or_help(&error),
-    }
-}
 
 /// Names any damage to a hub, without mending it
 #[derive(Parser)]

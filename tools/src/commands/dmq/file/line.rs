@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use iqr::dmq::MAX_NAME_BYTES;
 
+use crate::text_file::{self, is_blank, shown};
+
 /// A line that has at least one field.
 pub struct Line<'a> {
     pub number: usize,
@@ -12,24 +14,12 @@ pub struct Line<'a> {
 
 /// Without comments and blank lines.
 pub fn all(text: &str) -> impl Iterator<Item = Line<'_>> {
-    // DOS ends a file with Ctrl-Z, a copy of whole blocks with zeros, and joined files keep their marks.
-    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\0' | '\x1a' | '\u{feff}');
-    let lines = text.lines();
-    let lines = lines.flat_map(|line| line.trim_end_matches('\r').split('\r'));
-    lines.zip(1..).filter_map(move |(line, number)| {
+    text_file::lines(text).filter_map(|(line, number)| {
         let words = line.split('!').next()?.split(is_blank);
         let words = words.filter(|word| !word.is_empty());
         let fields = Vec::from_iter(words.take_while(|word| !word.starts_with(['#', ';', '*'])));
         (!fields.is_empty()).then_some(Line { number, fields })
     })
-}
-
-/// As much of a field as a remark should quote.
-pub fn shown(field: &str) -> String {
-    match field.char_indices().nth(40) {
-        Some((end, _)) => format!("{}...", &field[..end]),
-        None => field.into(),
-    }
 }
 
 impl<'a> Line<'a> {

@@ -6,20 +6,14 @@ mod tables;
 
 use iqr::dmq::Wanted;
 
-use line::{Line, shown};
+use crate::text_file::{Remark, shown};
+use line::Line;
 
 /// Sections of the real product that set up its servers, links and buffers.
 const MEANINGLESS: [&str; 7] = ["XGROUP", "ROUTE", "CLS", "BUFFER", "SBS", "MRS", "NAM"];
 
 /// To ignore such a line would take its queue out of the group.
 const ASTRAY: &str = "a queue outside %QCT; mend the heading or %EOS above, or make it a comment";
-
-/// What was ignored or refused.
-pub struct Remark {
-    pub line: usize,
-    pub refuses: bool,
-    pub text: String,
-}
 
 #[derive(Default)]
 struct Remarks(Vec<Remark>);

@@ -3,7 +3,8 @@
 use iqr::dmq::{Profile, STREAMS};
 
 use super::Remarks;
-use super::line::{Line, shown};
+use super::line::Line;
+use crate::text_file::shown;
 
 /// The library serves the numbers up to 100.
 const LOWEST_TEMPORARY: u32 = 101;

@@ -9,7 +9,8 @@ use iqr::dmq::{
 };
 
 use super::Remarks;
-use super::line::{Line, shown};
+use super::line::Line;
+use crate::text_file::shown;
 
 const SERVED_BY_THE_LIBRARY: [u16; 5] = [92, 93, 98, 99, 100];
 /// MessageQ has several names for some of these.

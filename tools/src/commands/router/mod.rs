@@ -1,0 +1,111 @@
+//! The router's commands, and how they find and read its file.
+
+pub mod certificates;
+pub mod dmprtr;
+pub mod lstrtr;
+pub mod rtrdbs;
+mod screen;
+pub mod tcpiqr;
+pub mod tcpiqrstat;
+
+use std::net::Ipv4Addr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint};
+use iqr::dmq::GroupId;
+use iqr::vms::logical;
+use serde_json::Value;
+
+use super::remote::Client;
+use super::{counted, default_hub};
+use crate::failure::{Failure, Outcome, Status};
+use crate::router::config::ini::{self, Surroundings};
+use crate::router::config::{Config, Node, decnet};
+use crate::router::wire::Purpose;
+use crate::text_file::{self, Remark};
+
+const FILE_TYPES: [&str; 3] = ["", ".ini", ".dat"];
+
+#[derive(Args)]
+struct RouterFile {
+    /// The router's file, or its name in the folder $IQR_RTR [default: $RTRDEF]
+    #[arg(value_hint = ValueHint::Other)]
+    file: Option<PathBuf>,
+}
+
+impl RouterFile {
+    fn path(&self) -> Outcome<PathBuf> {
+        let given = self
+            .file
+            .clone()
+            .or_else(|| logical::translate(b"RTRDEF").map(PathBuf::from));
+        let given = given.ok_or(Failure::usage(
+            "no router is named; give its file, or set RTRDEF",
+        ))?;
+        let name = given.as_os_str().as_bytes();
+        if name.contains(&b'/') || name == b"-" || given.is_file() {
+            return Ok(given);
+        }
+        let folders = logical::translate(b"IQR$RTR")
+            .map(PathBuf::from)
+            .into_iter();
+        let found = folders.chain([PathBuf::new()]).find_map(|folder| {
+            let find = |kind: &&str| logical::find(&folder, &[name, kind.as_bytes()].concat());
+            FILE_TYPES
+                .iter()
+                .filter_map(find)
+                .find(|path| path.is_file())
+        });
+        Ok(found.unwrap_or(given))
+    }
+
+    /// From the router that runs on this host with this file.
+    fn status(&self) -> Outcome<Value> {
+        let path = self.path()?;
+        let config = check(&path, &text_file::read(&path)?)?;
+        let address = config.listen.filter(|address| !address.is_unspecified());
+        let node = Node {
+            host: address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_string(),
+            port: config.port,
+        };
+        let client = Client::connect(&node, None, Purpose::Status, String::new());
+        client
+            .map_err(|failure| failure.advise("is the router running?"))?
+            .status()
+    }
+}
+
+/// Shows the remarks, and fails if any refuses its line.
+fn judge(path: &Path, remarks: &[Remark]) -> Outcome {
+    let remarks = remarks.iter().map(|it| (it.line, it.refuses, &*it.text));
+    match text_file::report(path, "ignored", remarks) {
+        0 => Ok(()),
+        refused => {
+            let cause = format!("{} of {} refused", counted(refused, "line"), path.display());
+            Err(Failure::new(Status::Failed, cause))
+        }
+    }
+}
+
+/// For those who do not run it, and so need not have its environment.
+fn check(path: &Path, text: &str) -> Outcome<Config> {
+    read(path, text, Some(default_hub().unwrap_or("$IQRHUB".into())))
+}
+
+fn read(path: &Path, text: &str, hub: Option<String>) -> Outcome<Config> {
+    if decnet::is_database(text) {
+        let cause = format!(
+            "{} is a DECnet router's database; rtrdbs /CONVERT turns it into a file for tcpiqr",
+            path.display()
+        );
+        return Err(Failure::new(Status::Failed, cause));
+    }
+    let surroundings = Surroundings {
+        folder: path.parent().unwrap_or(Path::new("")),
+        hub,
+        bus: GroupId::bus_from_env(),
+    };
+    let (config, remarks) = ini::read(text, surroundings);
+    judge(path, &remarks).map(|()| config)
+}

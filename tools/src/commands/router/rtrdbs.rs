@@ -1,0 +1,100 @@
+//! `RTRDBS`: checks a router's file of either kind, and converts a DECnet one.
+
+use clap::Parser;
+
+use super::{RouterFile, check, judge};
+use crate::commands::counted;
+use crate::failure::{Failure, Outcome, notice};
+use crate::output::Output;
+use crate::router::config::{Config, Entrance, decnet};
+use crate::router::server::Settings;
+use crate::{escape, text_file};
+
+/// Check a TCP router's file or a DECnet router's database
+#[derive(Parser)]
+#[command(name = "rtrdbs")]
+pub struct Rtrdbs {
+    #[command(flatten)]
+    file: RouterFile,
+    /// Print the file that tcpiqr needs in place of a DECnet database
+    #[arg(long)]
+    convert: bool,
+}
+
+pub fn run(rtrdbs: Rtrdbs) -> Outcome {
+    let path = rtrdbs.file.path()?;
+    let mut text = text_file::read(&path)?;
+    if decnet::is_database(&text) {
+        let remarks;
+        (text, remarks) = decnet::convert(&text);
+        judge(&path, &remarks)?;
+        if rtrdbs.convert {
+            return Output::standard()?.print(&text);
+        }
+    } else if rtrdbs.convert {
+        return Err(Failure::usage(format!(
+            "{} is not a DECnet router's database",
+            path.display()
+        )));
+    }
+    let settings = Settings::new(check(&path, &text)?)?;
+    if let Some(flaw) = settings.tls.as_ref().and_then(|tls| tls.flaw.as_ref()) {
+        notice(format_args!(
+            "rtrdbs: peers will refuse this host's certificate: {flaw}"
+        ));
+    }
+    Output::standard()?.print(&escape::prose(&summary(&settings.config)))
+}
+
+fn entrance(kind: &str, entrance: &Entrance) -> String {
+    let mut line = match entrance.group {
+        Some(id) => format!("{kind:9}group {} of bus {}", id.group, id.bus),
+        None => format!("{kind:9}{} in {}", entrance.queue, entrance.hub),
+    };
+    let peers = &entrance.peers;
+    let networks = peers.networks.iter().map(ToString::to_string);
+    let peers = Vec::from_iter(networks.chain(peers.names.iter().cloned()));
+    if !peers.is_empty() {
+        line += &format!(", only for {}", peers.join(" "));
+    }
+    if let Some(queue) = &entrance.dead_letters {
+        line += &format!(", dead letters to {queue}");
+    }
+    line + "\n"
+}
+
+/// What the router will make of the file.
+fn summary(config: &Config) -> String {
+    let mut open_to = vec!["this host".to_owned()];
+    open_to.extend(config.allow.iter().map(ToString::to_string));
+    open_to.extend(
+        config
+            .tls
+            .as_ref()
+            .map(|_| "holders of a certificate".into()),
+    );
+    let mut text = format!("Port     {}, open to {}\n", config.port, open_to.join(", "));
+    text.extend(config.incoming.iter().map(|it| entrance("Incoming", it)));
+    text.extend(config.polled.iter().map(|it| entrance("Polled", it)));
+    for route in &config.routes {
+        let (name, count) = (
+            route.name(),
+            counted(route.destinations.len(), "destination"),
+        );
+        text += &format!(
+            "Route    {name} in {}: {count}, MinCon {}\n",
+            route.hub, route.min_connected
+        );
+        for destination in &route.destinations {
+            let nodes = Vec::from_iter(destination.nodes.iter().map(ToString::to_string));
+            text += &format!(
+                "           to {} at {}, retry {} s{}\n",
+                destination.queue,
+                nodes.join(" or else "),
+                destination.retry.as_secs_f32(),
+                if destination.tls { ", TLS" } else { "" },
+            );
+        }
+    }
+    text + "No errors\n"
+}

@@ -1,0 +1,185 @@
+//! Reads a TCP router's file.
+
+mod blocks;
+mod outgoing;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use iqr::dmq::{GroupId, MAX_BUS, MAX_GROUP};
+
+use super::{Config, Entrance, Peers, Remarks, TlsFiles, USUAL_HEARTBEAT, USUAL_PORT, values};
+use crate::router::wire::MAX_NODE_BYTES;
+use crate::text_file::Remark;
+use blocks::Block;
+
+const USUAL_MAX_CONNECTIONS: u16 = 512;
+
+/// What the file need not say.
+pub struct Surroundings<'a> {
+    /// Where its relative paths start.
+    pub folder: &'a Path,
+    pub hub: Option<String>,
+    pub bus: Option<u16>,
+}
+
+struct Reader {
+    hub: Option<String>,
+    bus: Option<u16>,
+    remarks: Remarks,
+}
+
+/// The result counts only if no remark refuses its line.
+pub fn read(text: &str, surroundings: Surroundings<'_>) -> (Config, Vec<Remark>) {
+    let mut remarks = Remarks::default();
+    let blocks = blocks::split(text, &mut remarks);
+    let global = &blocks.global;
+    let hub = global.get("Hub", &mut remarks, values::hub);
+    let bus = global.get("Bus", &mut remarks, |bus| values::number(bus, 0..=MAX_BUS));
+    let mut config = read_global(global, surroundings.folder, &mut remarks);
+    let mut reader = Reader {
+        hub: hub.or(surroundings.hub),
+        bus: bus.or(surroundings.bus),
+        remarks,
+    };
+    let incoming = blocks.incoming.iter();
+    config.incoming = reader.entrances(incoming);
+    reader.read_outgoing(&blocks.outgoing, &mut config);
+    if blocks.incoming.is_empty() && blocks.outgoing.is_empty() {
+        let cause = "the file lists no queue under [INCOMING] or [OUTGOING]";
+        let is_news = reader.remarks.0.is_empty();
+        reader.remarks.add(1, is_news && global.0.is_empty(), cause);
+    }
+    (config, reader.remarks.by_line())
+}
+
+fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Config {
+    // The manual has it for MAQ systems alone.
+    global.get("BufferSize", remarks, |size| {
+        let size = size.parse::<u32>();
+        size.map_err(|_| "it is not a number".into())
+    });
+    let mut allow = Vec::new();
+    for setting in global.all("Allow") {
+        let networks = values::items(setting.value).map(values::network);
+        let networks: Result<Vec<_>, _> = networks.collect();
+        allow.extend(remarks.check(setting.line, networks).unwrap_or_default());
+    }
+    let path = |name: &str| match name {
+        "" => Err("no file is named".to_owned()),
+        name => Ok::<PathBuf, _>(folder.join(name)),
+    };
+    let [certificate, key, authority] =
+        ["Certificate", "Key", "Authority"].map(|key| global.get(key, remarks, path));
+    if global.all("Certificate").next().is_none() {
+        global.refuse_any("Key", remarks, "needs a Certificate line");
+        global.refuse_any("Authority", remarks, "needs a Certificate line");
+    }
+    let heartbeat = global.get("Heartbeat", remarks, |time| values::time(time, 1.0));
+    let limit = global.get("MaxConnections", remarks, |n| values::number(n, 2..=60_000));
+    Config {
+        node: global.get("Node", remarks, node_name),
+        listen: global.get("Listen", remarks, values::address),
+        port: global
+            .get("Port", remarks, values::port)
+            .unwrap_or(USUAL_PORT),
+        heartbeat: heartbeat.unwrap_or(USUAL_HEARTBEAT),
+        max_connections: limit.unwrap_or(USUAL_MAX_CONNECTIONS).into(),
+        allow,
+        tls: certificate.map(|certificate| TlsFiles {
+            certificate,
+            key,
+            authority,
+        }),
+        status_peers: peers(global, "StatusPeers", remarks),
+        incoming: Vec::new(),
+        polled: Vec::new(),
+        routes: Vec::new(),
+    }
+}
+
+fn node_name(text: &str) -> Result<String, String> {
+    match values::host(text)? {
+        name if name.len() <= MAX_NODE_BYTES => Ok(name.to_ascii_uppercase()),
+        _ => Err(format!("it is longer than {MAX_NODE_BYTES} characters")),
+    }
+}
+
+fn peers(block: &Block<'_>, key: &'static str, remarks: &mut Remarks) -> Peers {
+    let mut peers = Peers::default();
+    for setting in block.all(key) {
+        remarks.check(setting.line, values::add_peers(&mut peers, setting.value));
+    }
+    peers
+}
+
+impl Reader {
+    /// The hub and the queue of a block that starts with `QueueName`.
+    fn queue(&mut self, block: &Block<'_>) -> Option<(String, String)> {
+        let queue = block.get("QueueName", &mut self.remarks, values::queue);
+        let hub = block.get("Hub", &mut self.remarks, values::hub);
+        let hub = hub.or_else(|| self.hub.clone());
+        if hub.is_none() {
+            let cause = "no hub is named; put Hub=NAME under [GLOBAL], or set IQRHUB";
+            self.remarks.refuse(block.head().line, cause);
+        }
+        hub.zip(queue)
+    }
+
+    /// The same for `Group`.
+    fn group(&mut self, block: &Block<'_>) -> Option<GroupId> {
+        for key in ["Hub", "DeadLetterQueue", "RemoteQName"] {
+            block.refuse_any(key, &mut self.remarks, "does not go with Group");
+        }
+        let number = |group: &str| values::number(group, 1..=MAX_GROUP);
+        let group = block.get("Group", &mut self.remarks, number)?;
+        let cause = "no bus is named; put Bus=NUMBER under [GLOBAL], or set DMQ_BUS_ID";
+        let bus = self.bus.ok_or_else(|| cause.into());
+        let bus = self.remarks.check(block.head().line, bus)?;
+        Some(GroupId { bus, group })
+    }
+
+    fn entrance(&mut self, block: &Block<'_>) -> Option<Entrance> {
+        let peers = peers(block, "Peers", &mut self.remarks);
+        let (group, (hub, queue)) = match block.head().key {
+            "Group" => {
+                let id = self.group(block)?;
+                (Some(id), (id.hub_name(), id.hub_name()))
+            }
+            _ => (None, self.queue(block)?),
+        };
+        let dead_letters = block.get("DeadLetterQueue", &mut self.remarks, |name| {
+            let name = values::queue(name)?;
+            (name != queue)
+                .then_some(name)
+                .ok_or("a queue cannot take its own dead letters".into())
+        });
+        Some(Entrance {
+            queue,
+            hub,
+            group,
+            dead_letters,
+            peers,
+        })
+    }
+
+    fn entrances<'a>(&mut self, blocks: impl Iterator<Item = &'a Block<'a>>) -> Vec<Entrance> {
+        let mut entrances = Vec::<Entrance>::new();
+        let mut places = HashMap::new();
+        for block in blocks {
+            let Some(entrance) = self.entrance(block) else {
+                continue;
+            };
+            let here = (entrances.len(), block.head().line);
+            match *places.entry(entrance.queue.clone()).or_insert(here) {
+                first if first == here => entrances.push(entrance),
+                (first, line) => {
+                    let cause = format!("{} is on line {line} already", entrance.queue);
+                    let differs = entrances[first] != entrance;
+                    self.remarks.add(here.1, differs, cause);
+                }
+            }
+        }
+        entrances
+    }
+}

@@ -1,0 +1,48 @@
+//! The router's attachments, each made when it is first needed.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use iqr::dmq::{Group, GroupId};
+use iqr::hub::{Hub, Location};
+
+use super::lock;
+
+pub struct Hubs {
+    pub location: Location,
+    attached: Mutex<HashMap<String, Hub>>,
+}
+
+impl Hubs {
+    pub fn new(location: Location) -> Self {
+        let attached = Mutex::default();
+        Self { location, attached }
+    }
+
+    pub fn get(&self, name: &str) -> iqr::Result<Hub> {
+        self.attach_with(name, || Hub::attach(&self.location, name))
+    }
+
+    /// A group needs no setup, so its hub may not be there yet.
+    pub fn group(&self, id: GroupId) -> iqr::Result<Group> {
+        let attach = || Ok(Group::attach_or_create(&self.location, id)?.hub);
+        let hub = self.attach_with(&id.hub_name(), attach)?;
+        Ok(Group { id, hub })
+    }
+
+    /// Attaching may take as long as a recovery, which must not hold up other hubs' routes.
+    fn attach_with(
+        &self,
+        name: &str,
+        attach: impl FnOnce() -> iqr::Result<Hub>,
+    ) -> iqr::Result<Hub> {
+        if let Some(hub) = lock(&self.attached).get(name) {
+            return Ok(hub.clone());
+        }
+        let hub = attach()?;
+        Ok(lock(&self.attached)
+            .entry(name.into())
+            .or_insert(hub)
+            .clone())
+    }
+}

@@ -1,0 +1,138 @@
+//! Where a connection's messages go: a queue with its dead-letter queue, or a MessageQ group.
+
+use iqr::dmq::Gateway;
+use iqr::hub::{Hub, MAX_BODY_BYTES, Outgoing, QueueConfig, Transaction, Writer};
+use iqr::{Error, ErrorKind};
+
+use crate::router::config::Entrance;
+use crate::router::hubs::Hubs;
+
+const MAX_MESSAGEQ_BYTES: usize = 4 << 20;
+const MAX_REASON_BYTES: usize = 255;
+
+pub struct Inlet {
+    pub hub: Hub,
+    pub is_journaled: bool,
+    pub has_loss_window: bool,
+    pub max_body_bytes: usize,
+    name: String,
+    way: Way,
+}
+
+enum Way {
+    Queue {
+        writer: Writer,
+        dead_letters: Option<Writer>,
+    },
+    Group(Box<Gateway>),
+}
+
+fn body_limit(config: &QueueConfig) -> usize {
+    match config.max_message_bytes {
+        0 => MAX_BODY_BYTES,
+        limit => limit as usize,
+    }
+}
+
+impl Inlet {
+    pub fn open(hubs: &Hubs, entrance: &Entrance) -> iqr::Result<Self> {
+        let (hub, way, is_journaled, max_body_bytes);
+        if let Some(id) = entrance.group {
+            let group = hubs.group(id)?;
+            hub = group.hub.clone();
+            way = Way::Group(Box::new(Gateway::new(hubs.location.clone(), group)));
+            (is_journaled, max_body_bytes) = (false, MAX_MESSAGEQ_BYTES);
+        } else {
+            hub = hubs.get(&entrance.hub)?;
+            let writer = hub.writer(&entrance.queue)?;
+            let config = writer.info()?.config;
+            let journals =
+                |target: &String| hub.queue_info(target).is_ok_and(|it| it.config.journaled);
+            is_journaled = config.journaled || config.targets.iter().any(journals);
+            let dead_letters = entrance
+                .dead_letters
+                .as_ref()
+                .map(|name| hub.writer(name))
+                .transpose()?;
+            let theirs = dead_letters.as_ref().map(Writer::info).transpose()?;
+            max_body_bytes = body_limit(&config).max(theirs.map_or(0, |it| body_limit(&it.config)));
+            way = Way::Queue {
+                writer,
+                dead_letters,
+            };
+        }
+        Ok(Self {
+            has_loss_window: !hub.info()?.config.loss_window.is_zero(),
+            name: entrance.queue.clone(),
+            hub,
+            is_journaled,
+            max_body_bytes,
+            way,
+        })
+    }
+
+    /// A deleted queue would take messages until we let go of it, and then go with them.
+    pub fn check(&mut self) -> iqr::Result<()> {
+        match &mut self.way {
+            Way::Group(gateway) => gateway.tidy(),
+            Way::Queue {
+                writer,
+                dead_letters,
+            } => {
+                if dead_letters
+                    .iter()
+                    .chain([&*writer])
+                    .any(Writer::is_deleting)
+                {
+                    let cause = format!(
+                        "queue {} or its dead-letter queue has been deleted",
+                        self.name
+                    );
+                    return Err(Error::new(ErrorKind::QueueDeleting, cause));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the reason if it has become a dead letter.
+    #[inline]
+    pub fn stage(
+        &mut self,
+        transaction: &mut Transaction,
+        message: &Outgoing<'_>,
+    ) -> iqr::Result<Option<String>> {
+        let (writer, dead_letters) = match &mut self.way {
+            Way::Group(gateway) => return gateway.stage(transaction, message).map(|()| None),
+            Way::Queue {
+                writer,
+                dead_letters,
+            } => (writer, dead_letters),
+        };
+        match (transaction.write(writer, message), dead_letters) {
+            (Err(error), Some(dead_letters)) if error.kind() == ErrorKind::MessageTooLarge => {
+                let mut reason = format!("not delivered to {}: {error}", self.name);
+                reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
+                let mut letter = *message;
+                letter.properties.reason = reason.as_bytes();
+                // It would have been safe on the queue that it was meant for.
+                letter.durable = letter.durable.or(self.is_journaled.then_some(true));
+                transaction.write(dead_letters, &letter)?;
+                Ok(Some(reason))
+            }
+            (written, _) => written.map(|()| None),
+        }
+    }
+
+    /// Whether the same message may get in later.
+    pub fn may_pass(&self, error: &Error) -> bool {
+        match error.kind() {
+            ErrorKind::QueueFull | ErrorKind::Stalled => true,
+            // A temporary queue has just ended, and the next try takes the sender's action.
+            ErrorKind::QueueNotFound | ErrorKind::QueueDeleting => {
+                matches!(self.way, Way::Group(_))
+            }
+            _ => error.is_lack_of_room(),
+        }
+    }
+}

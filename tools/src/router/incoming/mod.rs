@@ -1,0 +1,12 @@
+//! Connections that others open: routers and clients that write, clients that poll, and operators.
+
+mod access;
+mod door;
+mod inlet;
+mod polling;
+mod receiving;
+mod session;
+mod sessions;
+
+pub use door::Door;
+pub use sessions::Sessions;

@@ -1,0 +1,150 @@
+//! The list of those who are connected, and of those who have been.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use super::access::{self, Denial, Grant};
+use super::session::Session;
+use crate::router::board::Gauge;
+use crate::router::lock;
+use crate::router::server::Settings;
+use crate::router::wire::{Code, Purpose, Refusal};
+
+/// Clients choose their own names.
+const MAX_VISITORS: usize = 4096;
+
+/// A peer's dealings with one queue, over all of its connections.
+#[derive(Clone)]
+pub struct Visitor {
+    pub purpose: Purpose,
+    pub queue: String,
+    pub node: String,
+    pub address: IpAddr,
+    pub is_certified: bool,
+    pub gauge: Arc<Gauge>,
+}
+
+#[derive(Default)]
+struct List {
+    /// Oldest first.
+    open: Vec<Arc<Session>>,
+    is_closed: bool,
+    visitors: BTreeMap<(String, String, u8), Visitor>,
+}
+
+#[derive(Default)]
+pub struct Sessions {
+    list: Mutex<List>,
+    ended: Condvar,
+}
+
+impl Sessions {
+    pub(super) fn add(&self, session: &Arc<Session>, limit: usize) -> Result<(), Denial> {
+        let mut list = lock(&self.list);
+        // One that will be replaced makes room for its successor, but only once.
+        let mut stale = list.open.iter().filter(|other| session.replaces(other));
+        let leeway = usize::from(stale.any(|other| !other.halt.is_asked()));
+        let address = session.peer.address;
+        let theirs = list
+            .open
+            .iter()
+            .filter(|other| other.peer.address == address);
+        let (code, text) = if list.is_closed {
+            (Code::Closing, "the router is stopping".into())
+        } else if list.open.len() >= limit + leeway {
+            (Code::Busy, format!("the router has {limit} connections"))
+        } else if theirs.count() >= limit / 2 + leeway {
+            (
+                Code::Busy,
+                format!("{address} has half of the router's {limit} connections"),
+            )
+        } else {
+            let stale = list.open.iter().filter(|other| session.replaces(other));
+            stale.for_each(|other| other.halt.ask("a new connection takes over"));
+            list.open.push(session.clone());
+            return Ok(());
+        };
+        Err(Denial {
+            refusal: Refusal::new(code, text),
+            advice: "MaxConnections under [GLOBAL] sets the limit".into(),
+        })
+    }
+
+    /// Waits until no earlier connection of the stream can do anything more.
+    pub(super) fn take_over(&self, session: &Arc<Session>) {
+        let has_stale = |list: &mut List| {
+            let mut earlier = list
+                .open
+                .iter()
+                .take_while(|other| !Arc::ptr_eq(other, session));
+            earlier.any(|other| session.replaces(other))
+        };
+        drop(self.ended.wait_while(lock(&self.list), has_stale));
+    }
+
+    /// Tells whether the peer has another connection to the same queue.
+    pub(super) fn remove(&self, session: &Arc<Session>) -> bool {
+        let mut list = lock(&self.list);
+        list.open.retain(|other| !Arc::ptr_eq(other, session));
+        self.ended.notify_all();
+        list.open
+            .iter()
+            .any(|other| other.visitor_key() == session.visitor_key())
+    }
+
+    pub(super) fn gauge_for(&self, session: &Session) -> Arc<Gauge> {
+        let visitors = &mut lock(&self.list).visitors;
+        if visitors.len() >= MAX_VISITORS {
+            visitors.retain(|_, visitor| Arc::strong_count(&visitor.gauge) > 1);
+        }
+        let known = visitors.remove(&session.visitor_key());
+        let visitor = Visitor {
+            purpose: session.open.purpose,
+            queue: session.open.queue.clone(),
+            node: session.node.clone(),
+            address: session.peer.address,
+            is_certified: session.peer.names.is_some(),
+            gauge: known.map(|known| known.gauge).unwrap_or_default(),
+        };
+        let place = visitors.entry(session.visitor_key());
+        place.or_insert(visitor).gauge.clone()
+    }
+
+    pub fn visitors(&self) -> Vec<Visitor> {
+        lock(&self.list).visitors.values().cloned().collect()
+    }
+
+    /// Without those that only ask for the status.
+    pub fn count(&self) -> usize {
+        let list = lock(&self.list);
+        list.open
+            .iter()
+            .filter(|session| session.grant != Grant::Status)
+            .count()
+    }
+
+    /// Ends those that the new settings would not let in just as they are.
+    pub fn review(&self, settings: &Settings, trusts_alike: bool) {
+        for session in &lock(&self.list).open {
+            let grant = access::grant(&settings.config, &session.peer, &session.open);
+            let is_trusted = trusts_alike || session.peer.names.is_none();
+            if !is_trusted || grant.ok().as_ref() != Some(&session.grant) {
+                session.halt.ask("the router's file has changed");
+            }
+        }
+    }
+
+    pub fn stop_all(&self, cause: &str) {
+        let mut list = lock(&self.list);
+        list.is_closed = true;
+        list.open.iter().for_each(|session| session.halt.ask(cause));
+    }
+
+    pub fn await_none(&self) {
+        let waited = self
+            .ended
+            .wait_while(lock(&self.list), |list| !list.open.is_empty());
+        drop(waited.unwrap_or_else(PoisonError::into_inner));
+    }
+}

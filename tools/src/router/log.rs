@@ -1,0 +1,96 @@
+//! The router's log, on standard error. A reader that falls behind costs lines, never traffic.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, SyncSender};
+use std::sync::{LazyLock, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use iqr::hub::Timestamp;
+use iqr::vms::time;
+
+use super::lock;
+use crate::escape;
+
+/// Stands for a route or a peer that a line does not have.
+pub const NONE: &str = "-";
+const WAITING_LINES: usize = 4096;
+const PERIOD: Duration = Duration::from_secs(60);
+const STRANGERS_IN_PERIOD: usize = 50;
+
+static DROPPED: AtomicU64 = AtomicU64::new(0);
+static UNWRITTEN: AtomicU64 = AtomicU64::new(0);
+static LINES: LazyLock<SyncSender<String>> = LazyLock::new(|| {
+    let (sender, lines) = mpsc::sync_channel::<String>(WAITING_LINES);
+    thread::spawn(move || {
+        for mut line in lines {
+            if let dropped @ 1.. = DROPPED.swap(0, Ordering::Relaxed) {
+                let cause = format!("{dropped} lines were left out, since nobody read the log");
+                line += &format(NONE, NONE, None, cause);
+            }
+            let _ = io::stderr().write_all(line.as_bytes());
+            UNWRITTEN.fetch_sub(1, Ordering::Relaxed);
+        }
+    });
+    sender
+});
+
+/// Peers choose some of the text, so it stays on its line and inside its quotes.
+fn format(route: &str, peer: &str, retry: Option<Duration>, cause: impl Display) -> String {
+    let now = time::format(time::to_quadword(Timestamp::now(), 0));
+    let [route, peer, cause] =
+        [route, peer, &cause.to_string()].map(|text| escape::field(text).replace('"', "'"));
+    let retry = retry.map_or(NONE.into(), |wait| format!("{}s", wait.as_secs_f32()));
+    format!("{now} route={route} peer={peer} retry={retry} cause=\"{cause}\"\n")
+}
+
+pub fn line(route: &str, peer: &str, retry: Option<Duration>, cause: impl Display) {
+    UNWRITTEN.fetch_add(1, Ordering::Relaxed);
+    if LINES.try_send(format(route, peer, retry, cause)).is_err() {
+        UNWRITTEN.fetch_sub(1, Ordering::Relaxed);
+        DROPPED.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// About the router as a whole.
+pub fn general(cause: impl Display) {
+    line(NONE, NONE, None, cause);
+}
+
+/// For what anyone on the network can cause: once a minute each, and not many in all.
+pub fn sparingly(route: &str, peer: &str, cause: impl Display) {
+    static SAID: Mutex<Vec<(Instant, String)>> = Mutex::new(Vec::new());
+    let (mut said, news) = (lock(&SAID), format!("{route} {peer} {cause}"));
+    said.retain(|(when, _)| when.elapsed() < PERIOD);
+    if said.len() == STRANGERS_IN_PERIOD || said.iter().any(|(_, known)| *known == news) {
+        return;
+    }
+    said.push((Instant::now(), news));
+    line(route, peer, None, cause);
+    if said.len() == STRANGERS_IN_PERIOD {
+        general("many connections are refused; for now they are only counted");
+    }
+}
+
+pub fn flush() {
+    let start = Instant::now();
+    while UNWRITTEN.load(Ordering::Relaxed) != 0 && start.elapsed() < Duration::from_secs(1) {
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Lets a line that may repeat through once a minute.
+#[derive(Default)]
+pub struct Throttle(Option<Instant>);
+
+impl Throttle {
+    pub fn allows(&mut self) -> bool {
+        let is_due = self.0.is_none_or(|last| last.elapsed() >= PERIOD);
+        if is_due {
+            self.0 = Some(Instant::now());
+        }
+        is_due
+    }
+}

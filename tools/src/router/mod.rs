@@ -1,0 +1,24 @@
+//! The TCP router. `docs/router.md` describes it, and `docs/protocol.md` what it says.
+//!
+//! One thread runs every socket. Calls on a hub may wait for the disk, so each stream of messages
+//! has a thread of its own, which a [`net::Link`] joins to its socket.
+
+mod board;
+pub mod config;
+pub mod halt;
+mod hubs;
+mod incoming;
+mod log;
+pub mod mark;
+pub mod net;
+pub mod outgoing;
+pub mod server;
+mod status;
+pub mod wire;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A thread's panic must not take the other routes with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

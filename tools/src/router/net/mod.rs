@@ -1,0 +1,41 @@
+//! Sockets, on tokio.
+
+mod dial;
+mod link;
+mod pump;
+pub mod tls;
+
+use std::io;
+use std::time::Duration;
+
+use socket2::{SockRef, TcpKeepalive};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::runtime::{Builder, Handle};
+
+pub use dial::{Call, dial};
+pub use link::{Fault, Link, Received, Socket};
+pub use pump::{all_closed, read_first_frame};
+
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+/// Starts the thread that runs every socket, for the rest of the process.
+pub fn start() -> io::Result<Handle> {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let handle = runtime.handle().clone();
+    let thread = std::thread::Builder::new().name("sockets".into());
+    thread.spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+    Ok(handle)
+}
+
+/// The kernel's probes find a dead client that asked for no heartbeats.
+pub fn tune(socket: &TcpStream) -> io::Result<()> {
+    let probes = TcpKeepalive::new()
+        .with_time(Duration::from_secs(60))
+        .with_interval(Duration::from_secs(10))
+        .with_retries(6);
+    SockRef::from(socket).set_tcp_keepalive(&probes)?;
+    socket.set_nodelay(true)
+}

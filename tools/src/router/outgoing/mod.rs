@@ -1,0 +1,15 @@
+//! Routes: from a queue of ours to the nodes of each destination.
+
+mod backlog;
+mod doubt;
+mod hop;
+mod ledger;
+mod reconcile;
+mod route;
+mod sending;
+mod turn;
+
+pub use doubt::{release, set_aside_for_former_nodes};
+pub use hop::Hop;
+pub use ledger::resume;
+pub use route::RunningRoute;

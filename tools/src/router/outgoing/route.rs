@@ -1,0 +1,215 @@
+//! A route's threads: one for each node, and one that prepares the hub and fills the backlogs.
+
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use iqr::dmq::forward_stored;
+use iqr::hub::Hub;
+
+use super::hop::{Hop, Work};
+use super::ledger::{self, Ledger};
+use super::turn::Turn;
+use super::{backlog, set_aside_for_former_nodes};
+use crate::commands::counted;
+use crate::router::board::State;
+use crate::router::config::{Destination, Route};
+use crate::router::halt::Halt;
+use crate::router::server::Router;
+use crate::router::{lock, log};
+
+pub struct RunningRoute {
+    pub route: Route,
+    /// One for each destination.
+    pub branches: Vec<Branch>,
+    pub(super) halt: Halt,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+pub struct Branch {
+    pub hops: Vec<Hop>,
+    pub backlog_queue: String,
+    pub(super) turn: Turn,
+}
+
+impl Branch {
+    fn new(route: &Route, destination: &Destination, routes_halt: &Halt) -> Self {
+        let nodes = destination.nodes.iter();
+        let hops = Vec::from_iter(nodes.map(|node| Hop::new(route, destination, node)));
+        let halts = hops.iter().map(|hop| &hop.halt).chain([routes_halt]);
+        Self {
+            backlog_queue: ledger::backlog_queue(&route.queue, &hops[0].label),
+            turn: Turn::new(hops.len(), halts.map(|halt| halt.waiter.clone()).collect()),
+            hops,
+        }
+    }
+}
+
+impl RunningRoute {
+    pub fn start(router: &Arc<Router>, route: &Route) -> Arc<Self> {
+        let halt = Halt::default();
+        let branches = route
+            .destinations
+            .iter()
+            .map(|it| Branch::new(route, it, &halt));
+        let running = Arc::new(Self {
+            route: route.clone(),
+            branches: branches.collect(),
+            halt,
+            thread: Mutex::default(),
+        });
+        let (router, own) = (router.clone(), running.clone());
+        let thread = thread::Builder::new().name(route.name());
+        match thread.spawn(move || own.run(&router)) {
+            Ok(thread) => *lock(&running.thread) = Some(thread),
+            Err(error) => running.fail(&format!("cannot start a thread: {error}"), None),
+        }
+        running
+    }
+
+    fn hops(&self) -> impl Iterator<Item = &Hop> {
+        self.branches.iter().flat_map(|branch| &branch.hops)
+    }
+
+    fn halts(&self) -> impl Iterator<Item = &Halt> {
+        self.hops().map(|hop| &hop.halt).chain([&self.halt])
+    }
+
+    /// Whatever waits for its retry timer tries now.
+    pub fn hurry(&self) {
+        self.halts().for_each(Halt::hurry);
+    }
+
+    pub fn stop(&self, cause: &str) {
+        self.halts().for_each(|halt| halt.ask(cause));
+    }
+
+    pub fn join(&self) {
+        if let Some(thread) = lock(&self.thread).take() {
+            let _ = thread.join();
+        }
+    }
+
+    fn fail(&self, cause: &str, retry: Option<Duration>) {
+        self.hops()
+            .for_each(|hop| hop.gauge.set(State::Down, cause, retry));
+        log::line(&self.route.name(), log::NONE, retry, cause);
+    }
+
+    fn feed_of<'a>(&'a self, branch: &'a Branch, has_backlogs: bool) -> &'a str {
+        if has_backlogs {
+            &branch.backlog_queue
+        } else {
+            &self.route.queue
+        }
+    }
+
+    fn run(&self, router: &Router) {
+        let (route, halt) = (&self.route, &self.halt);
+        let retry = route
+            .destinations
+            .iter()
+            .map(|it| it.retry)
+            .min()
+            .unwrap_or_default();
+        let (hub, has_backlogs) = loop {
+            match self.prepare(router) {
+                Ok(prepared) => break prepared,
+                Err(error) => self.fail(&error.to_string(), Some(retry)),
+            }
+            halt.sleep(Some(Instant::now() + retry), || {
+                halt.is_asked() || halt.take_hurry()
+            });
+            if halt.is_asked() {
+                return;
+            }
+        };
+        thread::scope(|scope| {
+            for (destination, branch) in route.destinations.iter().zip(&self.branches) {
+                for (rank, hop) in branch.hops.iter().enumerate() {
+                    let work = Work {
+                        router,
+                        hub: &hub,
+                        route,
+                        destination,
+                        feed: self.feed_of(branch, has_backlogs),
+                        primary: &branch.hops[0].label,
+                        turn: &branch.turn,
+                        rank,
+                        hop,
+                    };
+                    hop.gauge.set(State::Connecting, "", None);
+                    let thread = thread::Builder::new().name(format!("out {}", route.queue));
+                    if let Err(error) = thread.spawn_scoped(scope, move || work.run()) {
+                        self.fail(&format!("cannot start a thread: {error}"), None);
+                    }
+                }
+            }
+            if has_backlogs {
+                self.fill_backlogs(&hub);
+            }
+        });
+    }
+
+    /// Also tells whether the destinations are fed from queues of their own.
+    fn prepare(&self, router: &Router) -> iqr::Result<(Hub, bool)> {
+        let route = &self.route;
+        let hub = match route.groups {
+            None => router.hubs.get(&route.hub)?,
+            Some((home, far)) => {
+                let group = router.hubs.group(home)?;
+                group.add_link(far)?;
+                forward_stored(&router.hubs.location, home.bus)?;
+                group.hub
+            }
+        };
+        hub.queue_info(&route.queue)?;
+        // A destination that was one of several must first get what it has missed.
+        let has_backlogs =
+            self.branches.len() > 1 || ledger::depth(&hub, &self.branches[0].backlog_queue)? > 0;
+        let is_current = |feed: &str, label: &str| {
+            let branches = self
+                .branches
+                .iter()
+                .filter(|it| self.feed_of(it, has_backlogs) == feed);
+            branches
+                .flat_map(|branch| &branch.hops)
+                .any(|hop| hop.label == label)
+        };
+        set_aside_for_former_nodes(&hub, &route.queue, &route.name(), is_current)?;
+        let ledger = Ledger {
+            hub: &hub,
+            queue: &route.queue,
+        };
+        for branch in &self.branches {
+            if has_backlogs {
+                backlog::add(&hub, &route.queue, branch)?;
+            }
+            ledger.introduce(self.feed_of(branch, has_backlogs), &branch.hops[0].label)?;
+        }
+        self.point_out_leftovers(ledger)?;
+        Ok((hub, has_backlogs))
+    }
+
+    fn point_out_leftovers(&self, ledger: Ledger<'_>) -> iqr::Result<()> {
+        let queue = &self.route.queue;
+        let doubts = ledger.doubts()?.into_iter();
+        let doubts = doubts.map(|(label, _)| (ledger::doubt_queue(queue, &label), label));
+        for (name, label) in ledger.users()?.into_iter().chain(doubts) {
+            let is_in_use = name == *queue
+                || self
+                    .branches
+                    .iter()
+                    .any(|branch| branch.backlog_queue == name)
+                || self.hops().any(|hop| hop.doubt_queue == name);
+            if !is_in_use && let count @ 1.. = ledger::depth(ledger.hub, &name)? {
+                let messages = counted(count, "message");
+                let cause = format_args!(
+                    "the file no longer has this node; {name} keeps {messages} for it"
+                );
+                log::line(&self.route.name(), &label, None, cause);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,320 @@
+//! Streams one queue's messages over a link, many batches ahead of the confirmations.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use iqr::hub::{Hub, QueueInfo, Reader, Transaction};
+use iqr::{Error, ErrorKind};
+
+use super::doubt::origin;
+use super::hop::{Hop, Trouble};
+use super::ledger::if_there_is_room;
+use crate::router::board::State;
+use crate::router::log::Throttle;
+use crate::router::mark::{Mark, Position};
+use crate::router::net::Link;
+use crate::router::wire::{BatchWriter, Frame, OUT_OF_TURN};
+
+/// Enough for a million short messages a second on a link with a round trip of a quarter second.
+/// After a crash they say what may have been sent, so a later release must not lower them.
+const WINDOW_MESSAGES: usize = 1 << 18;
+const WINDOW_BYTES: usize = 32 << 20;
+/// How long a node that we are leaving has to confirm.
+const PARTING_TIME: Duration = Duration::from_secs(5);
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
+
+/// What has been sent and not confirmed.
+#[derive(Default)]
+pub struct Window {
+    pub messages: usize,
+    bytes: usize,
+}
+
+impl Window {
+    pub fn has_room(&self) -> bool {
+        self.messages < WINDOW_MESSAGES && self.bytes < WINDOW_BYTES
+    }
+
+    pub fn add(&mut self, body_bytes: usize) {
+        (self.messages, self.bytes) = (self.messages + 1, self.bytes + body_bytes);
+    }
+
+    fn remove(&mut self, body_bytes: usize) {
+        (self.messages, self.bytes) = (self.messages - 1, self.bytes - body_bytes);
+    }
+}
+
+struct Sent {
+    /// On the queue that it is read from.
+    sequence: u64,
+    position: Position,
+    body_bytes: u32,
+    is_durable: bool,
+}
+
+/// Our mark for a node.
+pub struct Progress {
+    key: String,
+    pub mark: Mark,
+    /// The hub was too full for it, and has an older one.
+    is_unstored: bool,
+    has_loss_window: bool,
+}
+
+impl Progress {
+    pub fn load(hub: &Hub, key: String, known: Option<Self>) -> iqr::Result<Self> {
+        if let Some(known) = known.filter(|known| known.is_unstored) {
+            return Ok(known);
+        }
+        Ok(Self {
+            mark: Mark::load(hub, &key)?,
+            key,
+            is_unstored: false,
+            has_loss_window: !hub.info()?.config.loss_window.is_zero(),
+        })
+    }
+
+    /// Commits acknowledgements together with the mark. A full hub must still drain, so it may go without.
+    pub fn commit(
+        &mut self,
+        hub: &Hub,
+        mut transaction: Transaction,
+        mark: Mark,
+        durably: bool,
+    ) -> iqr::Result<()> {
+        let durably = durably || self.is_unstored;
+        mark.stage(&mut transaction, &self.key, durably)?;
+        let is_stored = if_there_is_room(transaction.commit())?;
+        if !is_stored {
+            transaction.forget_values();
+            transaction.commit()?;
+        }
+        (self.mark, self.is_unstored) = (mark, !is_stored);
+        self.sync_if(hub, durably)
+    }
+
+    fn sync_if(&self, hub: &Hub, is_durable: bool) -> iqr::Result<()> {
+        match is_durable && self.has_loss_window {
+            true => hub.sync(),
+            false => Ok(()),
+        }
+    }
+}
+
+/// A queue that is being sent from.
+pub struct Feed {
+    pub reader: Reader,
+    pub info: QueueInfo,
+    /// It has one node's messages in doubt, and is done with when it is empty.
+    pub is_doubt: bool,
+}
+
+impl Feed {
+    pub fn open(hub: &Hub, queue: &str, is_doubt: bool) -> iqr::Result<Self> {
+        let reader = hub.reader(queue)?;
+        let info = reader.info()?;
+        // What a second reader puts back would come out of order, and be taken for delivered.
+        if info.config.max_readers != 1 {
+            let cause =
+                format!("queue {queue} allows a second reader; a routed queue needs /NODUAL");
+            return Err(Error::new(ErrorKind::InvalidArgument, cause));
+        }
+        Ok(Self {
+            reader,
+            info,
+            is_doubt,
+        })
+    }
+
+    /// A deleted queue's name is not free until we let go.
+    pub fn check_not_ended(&self) -> iqr::Result<()> {
+        let info = self.reader.info()?;
+        if info.deleting && info.depth == 0 {
+            let cause = format!("queue {} has been deleted", info.name);
+            return Err(Error::new(ErrorKind::QueueDeleting, cause));
+        }
+        Ok(())
+    }
+}
+
+pub struct Sender<'a> {
+    hop: &'a Hop,
+    hub: &'a Hub,
+    link: &'a mut Link,
+    feed: &'a mut Feed,
+    progress: &'a mut Progress,
+    max_body_bytes: usize,
+    flight: VecDeque<Sent>,
+    window: Window,
+    full_lines: Throttle,
+}
+
+impl<'a> Sender<'a> {
+    pub fn new(
+        (hop, hub): (&'a Hop, &'a Hub),
+        (link, max_body_bytes): (&'a mut Link, usize),
+        feed: &'a mut Feed,
+        progress: &'a mut Progress,
+    ) -> Self {
+        Self {
+            hop,
+            hub,
+            link,
+            feed,
+            progress,
+            max_body_bytes,
+            flight: VecDeque::new(),
+            window: Window::default(),
+            full_lines: Throttle::default(),
+        }
+    }
+
+    /// Until `is_to_leave` says so, or a queue of messages in doubt is empty. Also tells whether
+    /// the node may have messages that are still on the feed.
+    pub fn run(mut self, is_to_leave: impl Fn() -> bool) -> (Result<(), Trouble>, bool) {
+        let result = self.stream(is_to_leave);
+        self.hop.gauge.change(|figures| figures.in_flight = 0);
+        let is_refused = matches!(result, Err(Trouble::Refused(_)));
+        (result, !self.flight.is_empty() && !is_refused)
+    }
+
+    fn stream(&mut self, is_to_leave: impl Fn() -> bool) -> Result<(), Trouble> {
+        let watch = self.feed.reader.watch();
+        let (mut leaving_since, mut obstacle) = (None, None);
+        loop {
+            self.hear()?;
+            if is_to_leave() {
+                leaving_since.get_or_insert_with(Instant::now);
+            }
+            let may_send = |sender: &Self| sender.window.has_room() && !sender.link.is_congested();
+            let is_ending = leaving_since.is_some() || obstacle.is_some();
+            let is_sending = !is_ending && may_send(self);
+            if is_sending {
+                match self.send_batch() {
+                    Ok(true) => continue,
+                    Ok(false) => {}
+                    // Those before it are confirmed first, so that nothing is left in doubt.
+                    Err(error) => {
+                        obstacle = Some(error);
+                        continue;
+                    }
+                }
+            }
+            if self.flight.is_empty() && (is_ending || is_sending && self.feed.is_doubt) {
+                return obstacle.map_or(Ok(()), |error| Err(error.into()));
+            }
+            if leaving_since.is_some_and(|since| since.elapsed() >= PARTING_TIME) {
+                return Err(Trouble::Lost(
+                    "left without waiting any longer for a confirmation".into(),
+                ));
+            }
+            let deadline = Instant::now() + LOOK_AGAIN;
+            self.hop
+                .halt
+                .watch(is_sending.then_some(&watch), Some(deadline), || {
+                    self.link.has_news()
+                        || leaving_since.is_none() && is_to_leave()
+                        || !is_ending && !is_sending && may_send(self)
+                })?;
+            if Instant::now() >= deadline {
+                self.feed.check_not_ended()?;
+            }
+        }
+    }
+
+    /// False if there was nothing to send.
+    fn send_batch(&mut self) -> iqr::Result<bool> {
+        let (queue, is_doubt, limit) = (self.feed.info.id, self.feed.is_doubt, self.max_body_bytes);
+        let (mut batch, mut any_durable) = (BatchWriter::default(), false);
+        while self.window.has_room()
+            && let Some(sent) = batch.take(&mut self.feed.reader, |found| {
+                let header = found.header();
+                if header.body_bytes > limit {
+                    return Err(too_long(header.sequence, header.body_bytes, limit));
+                }
+                let copied = is_doubt.then(|| origin(&found.properties())).flatten();
+                let sent = Sent {
+                    sequence: header.sequence,
+                    position: copied.unwrap_or(Position::of(queue, header)),
+                    body_bytes: header.body_bytes as u32,
+                    is_durable: header.durable,
+                };
+                Ok((sent.position, sent))
+            })?
+        {
+            any_durable |= sent.is_durable;
+            self.window.add(sent.body_bytes as usize);
+            self.flight.push_back(sent);
+        }
+        if batch.is_empty() {
+            return Ok(false);
+        }
+        // Or a power cut here could take back a message that the node has.
+        self.progress.sync_if(self.hub, any_durable)?;
+        self.link.send_bytes(batch.finish());
+        self.show_flight();
+        Ok(true)
+    }
+
+    fn show_flight(&self) {
+        let count = self.flight.len() as u64;
+        self.hop.gauge.change(|figures| figures.in_flight = count);
+    }
+
+    /// Deals with all that the node has said.
+    fn hear(&mut self) -> Result<(), Trouble> {
+        let (mut confirmed, mut waiting) = (0, None);
+        let mut listen = || {
+            while let Some(received) = self.link.receive()? {
+                match received.frame()? {
+                    Frame::Confirm(count) if confirmed + count as usize <= self.flight.len() => {
+                        (confirmed, waiting) = (confirmed + count as usize, None);
+                    }
+                    Frame::Waiting(cause) => waiting = Some(cause),
+                    Frame::Refused(refusal) => return Err(Trouble::Refused(refusal)),
+                    _ => return Err(Trouble::Lost(OUT_OF_TURN.into())),
+                }
+            }
+            Ok(())
+        };
+        let heard = listen();
+        if confirmed > 0 {
+            self.settle(confirmed)?;
+        }
+        if let Some(cause) = waiting {
+            self.hop.gauge.set(State::Full, &cause, None);
+            if self.full_lines.allows() {
+                self.hop
+                    .log(None, format_args!("the peer waits for room: {cause}"));
+            }
+        }
+        heard
+    }
+
+    /// After an error the messages count as unconfirmed, so the next connection sorts them out.
+    fn settle(&mut self, count: usize) -> iqr::Result<()> {
+        let (mut transaction, mut mark) = (self.hub.transaction(), self.progress.mark);
+        for sent in self.flight.range(..count) {
+            transaction.acknowledge(&mut self.feed.reader, sent.sequence)?;
+            mark.advance(sent.position, sent.is_durable);
+        }
+        let any_durable = mark.durable != self.progress.mark.durable;
+        self.progress
+            .commit(self.hub, transaction, mark, any_durable)?;
+        for sent in self.flight.drain(..count) {
+            self.window.remove(sent.body_bytes as usize);
+        }
+        self.hop.gauge.count(count);
+        self.show_flight();
+        Ok(())
+    }
+}
+
+#[cold]
+fn too_long(sequence: u64, bytes: usize, limit: usize) -> Error {
+    let cause = format!(
+        "message {sequence} has {bytes} bytes, and the peer takes {limit}; raise /LNGMAX there, \
+         give it a DeadLetterQueue line, or take the message off with dqit"
+    );
+    Error::new(ErrorKind::MessageTooLarge, cause)
+}

@@ -1,0 +1,195 @@
+//! The running router: starting, reloading and stopping.
+
+use std::io;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+
+use iqr::hub::{Location, Timestamp};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use tokio::runtime::Handle;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use super::config::Config;
+use super::hubs::Hubs;
+use super::incoming::{Door, Sessions};
+use super::net::tls::Credentials;
+use super::outgoing::RunningRoute;
+use super::wire::MAX_NODE_BYTES;
+use super::{lock, log, net};
+use crate::commands::counted;
+use crate::failure::{Failure, Outcome, Status};
+
+/// A file, and what it refers to.
+pub struct Settings {
+    pub config: Config,
+    pub tls: Option<Arc<Credentials>>,
+    pub node: String,
+}
+
+pub struct Router {
+    pub name: String,
+    pub started: Timestamp,
+    pub runtime: Handle,
+    pub hubs: Hubs,
+    pub sessions: Sessions,
+    /// Connections that were turned away.
+    pub refused: AtomicU64,
+    settings: Mutex<Arc<Settings>>,
+    routes: Mutex<Vec<Arc<RunningRoute>>>,
+}
+
+/// `ALPHA` for `alpha.plant.example`, as a message's header has it.
+pub fn short_name(node: &str) -> &str {
+    node.split('.').next().unwrap_or_default()
+}
+
+/// As the protocol allows it.
+pub fn node_name(name: &str) -> String {
+    let characters = name.chars().filter(char::is_ascii_graphic);
+    String::from_iter(characters.take(MAX_NODE_BYTES)).to_ascii_uppercase()
+}
+
+pub fn host_name() -> String {
+    let name = nix::unistd::gethostname().unwrap_or_default();
+    node_name(short_name(&name.to_string_lossy()))
+}
+
+impl Settings {
+    pub fn new(config: Config) -> Outcome<Self> {
+        let tls = config.tls.as_ref().map(Credentials::load).transpose();
+        let tls = tls.map_err(|cause| Failure::new(Status::Failed, cause))?;
+        let certified = tls.as_ref().and_then(|tls| tls.name.as_deref());
+        let node = config.node.clone().or(certified.map(node_name));
+        Ok(Self {
+            node: node.unwrap_or_else(host_name),
+            tls: tls.map(Arc::new),
+            config,
+        })
+    }
+
+    fn trusts_as(&self, other: &Self) -> bool {
+        let authorities =
+            |settings: &Self| settings.tls.as_ref().map(|tls| tls.authorities.clone());
+        authorities(self) == authorities(other)
+    }
+}
+
+impl Router {
+    pub fn settings(&self) -> Arc<Settings> {
+        lock(&self.settings).clone()
+    }
+
+    pub fn routes(&self) -> Vec<Arc<RunningRoute>> {
+        lock(&self.routes).clone()
+    }
+
+    /// Routes that stay as they are keep their connections.
+    fn apply(self: &Arc<Self>, settings: Arc<Settings>, verb: &str) {
+        let before = std::mem::replace(&mut *lock(&self.settings), settings.clone());
+        let trusts_alike = settings.trusts_as(&before);
+        self.sessions.review(&settings, trusts_alike);
+
+        let wanted = &settings.config.routes;
+        let stays = |running: &Arc<RunningRoute>| trusts_alike && wanted.contains(&running.route);
+        let (staying, leaving): (Vec<_>, Vec<_>) = self.routes().into_iter().partition(stays);
+        stop_routes(&leaving, "the file has changed");
+        staying.iter().for_each(|running| running.hurry());
+        let routes = wanted.iter().map(|route| {
+            let running = staying.iter().find(|running| running.route == *route);
+            running
+                .cloned()
+                .unwrap_or_else(|| RunningRoute::start(self, route))
+        });
+        *lock(&self.routes) = routes.collect();
+
+        let config = &settings.config;
+        log::general(format_args!(
+            "{verb} as node {} on port {}, with {}, {} incoming and {} polled",
+            settings.node,
+            config.port,
+            counted(config.routes.len(), "route"),
+            config.incoming.len(),
+            config.polled.len(),
+        ));
+        if let Some(flaw) = settings.tls.as_ref().and_then(|tls| tls.flaw.as_ref()) {
+            log::general(format_args!(
+                "peers will refuse this host's certificate: {flaw}"
+            ));
+        }
+    }
+}
+
+fn stop_routes(routes: &[Arc<RunningRoute>], cause: &str) {
+    routes.iter().for_each(|running| running.stop(cause));
+    routes.iter().for_each(|running| running.join());
+}
+
+struct Signals([Signal; 3]);
+
+impl Signals {
+    fn catch(runtime: &Handle) -> io::Result<Self> {
+        let _inside = runtime.enter();
+        let (hangup, terminate) = (
+            signal(SignalKind::hangup())?,
+            signal(SignalKind::terminate())?,
+        );
+        Ok(Self([hangup, terminate, signal(SignalKind::interrupt())?]))
+    }
+
+    /// False when it is time to stop.
+    async fn asks_for_reload(&mut self) -> bool {
+        let [hangup, terminate, interrupt] = &mut self.0;
+        tokio::select! {
+            biased;
+            _ = terminate.recv() => false,
+            _ = interrupt.recv() => false,
+            _ = hangup.recv() => true,
+        }
+    }
+}
+
+/// Returns after SIGTERM or SIGINT. `load` is called again at each SIGHUP.
+pub fn run(name: &str, load: impl Fn() -> Outcome<Settings>) -> Outcome {
+    let cannot_start = |cause: io::Error| Failure::io("start the router", &cause);
+    let runtime = net::start().map_err(cannot_start)?;
+    let mut signals = Signals::catch(&runtime).map_err(cannot_start)?;
+    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+    }
+    let settings = Arc::new(load()?);
+    let router = Arc::new(Router {
+        name: name.into(),
+        started: Timestamp::now(),
+        runtime,
+        hubs: Hubs::new(Location::from_env()?),
+        sessions: Sessions::default(),
+        refused: AtomicU64::new(0),
+        settings: Mutex::new(settings.clone()),
+        routes: Mutex::default(),
+    });
+    let mut door = Door::bind(&settings.config)?;
+    router.apply(settings, "started");
+    door.open(&router)?;
+
+    while router.runtime.block_on(signals.asks_for_reload()) {
+        let reloaded = load().and_then(|settings| {
+            door.follow(&settings.config, &router)?;
+            router.apply(Arc::new(settings), "reloaded");
+            Ok(())
+        });
+        if let Err(Failure { cause, .. }) = reloaded {
+            log::general(format_args!(
+                "not reloaded, so the old settings hold: {cause}"
+            ));
+        }
+    }
+    drop(door);
+    let cause = "the router is stopping";
+    router.sessions.stop_all(cause);
+    stop_routes(&router.routes(), cause);
+    router.sessions.await_none();
+    router.runtime.block_on(net::all_closed());
+    log::general("stopped");
+    log::flush();
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! The router's state as JSON, from which the utilities make their screens.
+
+use iqr::hub::{Hub, Timestamp};
+use serde_json::{Value, json};
+
+use super::board::Figures;
+use super::config::Entrance;
+use super::outgoing::{Hop, RunningRoute};
+use super::server::Router;
+use super::wire::{BATCH_BYTES, Purpose};
+
+/// Seconds since 1970.
+fn seconds(time: Option<Timestamp>) -> Value {
+    json!(time.map(|time| (time.0 / 1_000_000) as f64 / 1e3))
+}
+
+/// Null if there is no such queue.
+fn depth(hub: Option<&Hub>, queue: &str) -> Option<u64> {
+    Some(hub?.queue_info(queue).ok()?.depth)
+}
+
+fn with_figures(mut object: Value, figures: &Figures) -> Value {
+    object["state"] = figures.state.name().into();
+    object["cause"] = figures.cause.as_str().into();
+    object["up_since"] = seconds(figures.up_since);
+    object["messages"] = figures.messages.into();
+    object["last_message"] = seconds(figures.last_message);
+    object
+}
+
+fn node(hub: Option<&Hub>, hop: &Hop) -> Value {
+    let figures = hop.gauge.read();
+    let in_doubt = depth(hub, &hop.doubt_queue).unwrap_or(0);
+    let object = json!({
+        "host": hop.node.host,
+        "port": hop.node.port,
+        "node": figures.far_node,
+        "retry_at": seconds(figures.retry_at),
+        "in_flight": figures.in_flight,
+        "in_doubt": in_doubt,
+        "in_doubt_queue": (in_doubt > 0).then_some(&hop.doubt_queue),
+    });
+    with_figures(object, &figures)
+}
+
+fn route(router: &Router, running: &RunningRoute) -> Value {
+    let (route, hub) = (&running.route, router.hubs.get(&running.route.hub).ok());
+    let hub = hub.as_ref();
+    let destinations = route.destinations.iter().zip(&running.branches);
+    let destinations = destinations.map(|(destination, branch)| {
+        let backlog = depth(hub, &branch.backlog_queue);
+        json!({
+            "queue": destination.queue,
+            "tls": destination.tls,
+            "backlog": backlog.unwrap_or(0),
+            "backlog_queue": backlog.map(|_| &branch.backlog_queue),
+            "nodes": Vec::from_iter(branch.hops.iter().map(|hop| node(hub, hop))),
+        })
+    });
+    json!({
+        "name": route.name(),
+        "hub": route.hub,
+        "queue": route.queue,
+        "depth": depth(hub, &route.queue),
+        "min_connected": route.min_connected,
+        "destinations": Vec::from_iter(destinations),
+    })
+}
+
+fn entrances(router: &Router, purpose: Purpose, entrances: &[Entrance]) -> Value {
+    let visitors = router.sessions.visitors();
+    let entrance = |entrance: &Entrance| {
+        let theirs = visitors
+            .iter()
+            .filter(|it| it.purpose == purpose && it.queue == entrance.queue);
+        let peers = theirs.map(|visitor| {
+            let figures = visitor.gauge.read();
+            let object = json!({
+                "node": visitor.node,
+                "address": visitor.address.to_string(),
+                "tls": visitor.is_certified,
+                "dead_letters": figures.dead_letters,
+            });
+            with_figures(object, &figures)
+        });
+        json!({
+            "queue": entrance.queue,
+            "hub": entrance.hub,
+            "group": entrance.group.map(|id| id.group),
+            "depth": depth(router.hubs.get(&entrance.hub).ok().as_ref(), &entrance.queue),
+            "peers": Vec::from_iter(peers),
+        })
+    };
+    entrances.iter().map(entrance).collect()
+}
+
+pub fn of(router: &Router) -> Value {
+    let settings = router.settings();
+    let config = &settings.config;
+    json!({
+        "router": router.name,
+        "node": settings.node,
+        "version": env!("CARGO_PKG_VERSION"),
+        "port": config.port,
+        "tls": settings.tls.is_some(),
+        "started": seconds(Some(router.started)),
+        "time": seconds(Some(Timestamp::now())),
+        "connections": router.sessions.count(),
+        "refused": router.refused.load(std::sync::atomic::Ordering::Relaxed),
+        "batch_bytes": BATCH_BYTES,
+        "routes": Vec::from_iter(router.routes().iter().map(|running| route(router, running))),
+        "incoming": entrances(router, Purpose::Write, &config.incoming),
+        "polled": entrances(router, Purpose::Read, &config.polled),
+    })
+}

@@ -1,0 +1,271 @@
+//! The protocol's frames, to and from bytes. `docs/protocol.md` describes them.
+
+mod batch;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use iqr::ErrorKind;
+use iqr::codec::{Decoder, Encoder};
+
+use super::mark::Mark;
+pub use batch::{BATCH_BYTES, Batch, BatchWriter, Carried, frame_bytes_for};
+
+pub const GREETING: [u8; 4] = *b"IQRP";
+pub const VERSION: u16 = 1;
+pub const HEADER_BYTES: usize = 9;
+/// The limit on the payload of any frame but a batch or a status.
+pub const SHORT_FRAME_BYTES: usize = 1024;
+pub const MAX_NODE_BYTES: usize = 64;
+const MAX_QUEUE_BYTES: usize = 16;
+const MAX_STREAM_BYTES: usize = 160;
+const MAX_TEXT_BYTES: usize = 900;
+
+const OPEN: u8 = 1;
+const OPENED: u8 = 2;
+const REFUSED: u8 = 3;
+const BATCH: u8 = 4;
+const CONFIRM: u8 = 5;
+const FETCH: u8 = 6;
+pub const HEARTBEAT: u8 = 7;
+const WAITING: u8 = 8;
+const STATUS: u8 = 9;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Write = 1,
+    Read = 2,
+    Status = 3,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Open {
+    /// The highest that the opener speaks.
+    pub version: u16,
+    pub purpose: Purpose,
+    /// A full queue is to be refused, and not waited for.
+    pub is_impatient: bool,
+    /// Zero for none.
+    pub heartbeat: Duration,
+    pub node: String,
+    pub queue: String,
+    /// Empty for a connection that nothing will resume.
+    pub stream: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Opened {
+    pub version: u16,
+    /// The mark outlives a reboot, whatever the messages were at their sender.
+    pub is_journaled: bool,
+    pub max_body_bytes: u32,
+    pub node: String,
+    pub mark: Mark,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Code {
+    Failed = 1,
+    Protocol,
+    NotAllowed,
+    NoQueue,
+    Full,
+    TooLong,
+    Busy,
+    Closing,
+}
+
+/// A router's last word. It has not taken, and will not take, what it has not confirmed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal {
+    pub code: Code,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Frame<'a> {
+    Open(Open),
+    Opened(Opened),
+    Refused(Refusal),
+    Batch(Batch<'a>),
+    /// So many more messages, from the oldest.
+    Confirm(u32),
+    Fetch {
+        count: u32,
+        wait: Duration,
+    },
+    Heartbeat,
+    Waiting(String),
+    Status(&'a [u8]),
+}
+
+impl Refusal {
+    pub fn new(code: Code, text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { code, text }
+    }
+}
+
+impl From<&iqr::Error> for Refusal {
+    fn from(error: &iqr::Error) -> Self {
+        use ErrorKind::*;
+        let code = match error.kind() {
+            HubNotFound | QueueNotFound | QueueDeleting => Code::NoQueue,
+            QueueFull | RegionFull | ContainerFull | DiskFull => Code::Full,
+            MessageTooLarge => Code::TooLong,
+            TooManyReaders | TooManyProcesses | Stalled => Code::Busy,
+            _ => Code::Failed,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+pub struct Header {
+    pub payload_bytes: usize,
+    pub kind: u8,
+    checksum: u32,
+}
+
+fn checksum(kind: u8, payload: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&[kind]);
+    hasher.update(payload);
+    hasher.finalize()
+}
+
+impl Header {
+    pub fn decode([a, b, c, d, kind, e, f, g, h]: [u8; HEADER_BYTES]) -> Result<Self, String> {
+        if !(OPEN..=STATUS).contains(&kind) {
+            return Err("the peer does not speak IQR's protocol".into());
+        }
+        Ok(Self {
+            payload_bytes: u32::from_le_bytes([a, b, c, d]) as usize,
+            kind,
+            checksum: u32::from_le_bytes([e, f, g, h]),
+        })
+    }
+
+    /// Whether it may be longer than [`SHORT_FRAME_BYTES`].
+    pub fn may_be_long(&self) -> bool {
+        matches!(self.kind, BATCH | STATUS)
+    }
+
+    pub fn check(&self, payload: &[u8]) -> Result<(), String> {
+        match checksum(self.kind, payload) == self.checksum {
+            true => Ok(()),
+            false => Err("a frame was damaged on its way".into()),
+        }
+    }
+}
+
+/// Fills in the header that `frame` has left room for.
+fn seal(mut frame: Vec<u8>, kind: u8) -> Vec<u8> {
+    let (header, payload) = frame.split_at_mut(HEADER_BYTES);
+    header[..4].copy_from_slice(&(payload.len() as u32).to_le_bytes());
+    header[4] = kind;
+    header[5..].copy_from_slice(&checksum(kind, payload).to_le_bytes());
+    frame
+}
+
+fn milliseconds(time: Duration) -> u32 {
+    time.as_millis().try_into().unwrap_or(u32::MAX)
+}
+
+fn cut(text: &str) -> &[u8] {
+    &text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_BYTES)]
+}
+
+fn time(fields: &mut Decoder<'_>) -> Option<Duration> {
+    Some(Duration::from_millis(fields.u32()?.into()))
+}
+
+fn name(fields: &mut Decoder<'_>, limit: usize) -> Option<String> {
+    let bytes = fields.counted()?;
+    let is_sound = bytes.len() <= limit && bytes.iter().all(u8::is_ascii_graphic);
+    is_sound.then(|| String::from_utf8_lossy(bytes).into_owned())
+}
+
+fn text(fields: &mut Decoder<'_>) -> Option<String> {
+    Some(String::from_utf8_lossy(fields.counted()?).into_owned())
+}
+
+impl<'a> Frame<'a> {
+    pub fn encode(&self) -> Vec<u8> {
+        let mut frame = vec![0; HEADER_BYTES];
+        let out = &mut frame;
+        let (kind, _) = match self {
+            Self::Open(open) => {
+                out.u16(open.version).u8(open.purpose as u8);
+                out.u8(open.is_impatient.into())
+                    .u32(milliseconds(open.heartbeat));
+                out.counted(open.node.as_bytes())
+                    .counted(open.queue.as_bytes());
+                (OPEN, out.counted(open.stream.as_bytes()))
+            }
+            Self::Opened(opened) => {
+                out.u16(opened.version).u8(opened.is_journaled.into());
+                opened.mark.encode(out.u32(opened.max_body_bytes));
+                (OPENED, out.counted(opened.node.as_bytes()))
+            }
+            Self::Refused(Refusal { code, text }) => {
+                (REFUSED, out.u8(*code as u8).counted(cut(text)))
+            }
+            Self::Batch(batch) => (BATCH, out.bytes(batch.0)),
+            Self::Confirm(count) => (CONFIRM, out.u32(*count)),
+            Self::Fetch { count, wait } => (FETCH, out.u32(*count).u32(milliseconds(*wait))),
+            Self::Heartbeat => (HEARTBEAT, out),
+            Self::Waiting(text) => (WAITING, out.counted(cut(text))),
+            Self::Status(json) => (STATUS, out.bytes(json)),
+        };
+        seal(frame, kind)
+    }
+
+    pub fn decode(kind: u8, payload: &'a [u8]) -> Result<Self, String> {
+        Self::decode_fields(kind, &mut Decoder(payload))
+            .ok_or_else(|| format!("a frame of kind {kind} is malformed"))
+    }
+
+    /// Bytes after the known fields are left for later versions.
+    fn decode_fields(kind: u8, fields: &mut Decoder<'a>) -> Option<Self> {
+        use Code::*;
+        Some(match kind {
+            OPEN => Self::Open(Open {
+                version: fields.u16().filter(|&version| version > 0)?,
+                purpose: *[Purpose::Write, Purpose::Read, Purpose::Status]
+                    .get(usize::from(fields.u8()?).checked_sub(1)?)?,
+                is_impatient: fields.u8()? & 1 != 0,
+                heartbeat: time(fields)?,
+                node: name(fields, MAX_NODE_BYTES)?.to_ascii_uppercase(),
+                queue: name(fields, MAX_QUEUE_BYTES)?.to_ascii_uppercase(),
+                stream: name(fields, MAX_STREAM_BYTES)?,
+            }),
+            OPENED => Self::Opened(Opened {
+                version: fields.u16()?,
+                is_journaled: fields.u8()? & 1 != 0,
+                max_body_bytes: fields.u32()?,
+                mark: Mark::decode(fields)?,
+                node: name(fields, MAX_NODE_BYTES)?,
+            }),
+            REFUSED => {
+                let code = fields.u8()?;
+                let known = [Protocol, NotAllowed, NoQueue, Full, TooLong, Busy, Closing];
+                let code = known.into_iter().find(|known| *known as u8 == code);
+                Self::Refused(Refusal::new(code.unwrap_or(Failed), text(fields)?))
+            }
+            BATCH => Self::Batch(Batch(fields.0)),
+            CONFIRM => Self::Confirm(fields.u32()?),
+            FETCH => Self::Fetch {
+                count: fields.u32()?,
+                wait: time(fields)?,
+            },
+            HEARTBEAT => Self::Heartbeat,
+            WAITING => Self::Waiting(text(fields)?),
+            STATUS => Self::Status(fields.0),
+            _ => return None,
+        })
+    }
+}
+
+/// The cause to give for a frame that makes no sense where it came.
+pub const OUT_OF_TURN: &str = "the peer sent a frame out of turn";

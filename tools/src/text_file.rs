@@ -1,0 +1,77 @@
+//! Configuration files as people save them, and remarks on their lines.
+
+use std::path::Path;
+
+use crate::commands::read_within;
+use crate::failure::{Failure, Outcome, Status, notice};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+/// Any file of the wrong kind has a remark for every line.
+const MAX_REMARKS_OF_A_KIND: usize = 100;
+
+/// `-` is standard input.
+pub fn read(path: &Path) -> Outcome<String> {
+    let bytes = read_within(path, MAX_FILE_BYTES);
+    let path = path.display();
+    let bytes = bytes.map_err(|cause| Failure::io(format_args!("read {path}"), &cause))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let cause = format!("{path} is longer than {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(Failure::new(Status::Failed, cause));
+    }
+    // A byte order mark overrides the encoding. Only comments can be anything but ASCII.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// Each line with its number, whether lines end in LF, CRLF or CR.
+pub fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    let lines = text.lines();
+    let lines = lines.flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    lines.zip(1..)
+}
+
+/// DOS ends a file with Ctrl-Z, a copy of whole blocks with zeros, and joined files keep their marks.
+pub fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\0' | '\x1a' | '\u{feff}')
+}
+
+/// As much of a field as a remark should quote.
+pub fn shown(field: &str) -> String {
+    match field.char_indices().nth(40) {
+        Some((end, _)) => format!("{}...", &field[..end]),
+        None => field.into(),
+    }
+}
+
+/// What was ignored or refused.
+#[derive(Debug)]
+pub struct Remark {
+    pub line: usize,
+    pub refuses: bool,
+    pub text: String,
+}
+
+/// Shows each remark: its line, whether it refuses that line, and its text. The others are headed
+/// `mild`. Gives the number of refused lines.
+pub fn report<'a>(
+    path: &Path,
+    mild: &str,
+    remarks: impl Iterator<Item = (usize, bool, &'a str)>,
+) -> usize {
+    let (mut refused, mut others) = (0, 0);
+    let path = path.display();
+    for (line, refuses, text) in remarks {
+        let (count, verdict) = match refuses {
+            true => (&mut refused, "refused"),
+            false => (&mut others, mild),
+        };
+        *count += 1;
+        if *count <= MAX_REMARKS_OF_A_KIND {
+            notice(format_args!("{path}:{line}: {verdict}: {text}"));
+        } else if *count == MAX_REMARKS_OF_A_KIND + 1 {
+            notice(format_args!(
+                "{path}:{line}: more is {verdict} from here on"
+            ));
+        }
+    }
+    refused
+}
