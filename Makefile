@@ -28,7 +28,7 @@ demo:
 	@scripts/demo.sh
 
 test:
-	@scripts/need.sh cmake g++ gdb gfortran pkg-config strace valgrind
+	@scripts/need.sh cmake g++ gdb gfortran ip pkg-config strace valgrind
 	$(CARGO) test --workspace
 	@scripts/demo.sh
 

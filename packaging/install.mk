@@ -16,6 +16,7 @@ install: build
 	packaging/install-library.sh '$(RELEASE_DIR)' '$(PREFIX)' '$(DESTDIR)'
 	packaging/install-runtime.sh '$(PREFIX)' '$(DESTDIR)'
 	install -D -m 755 '$(RELEASE_DIR)/iqr' '$(DESTDIR)$(PREFIX)/bin/iqr'
+	install -D -m 644 client/iqr_remote.c '$(DESTDIR)$(PREFIX)/share/iqr/iqr_remote.c'
 	for link in $(UTILITY_LINKS); do ln -sf iqr '$(DESTDIR)$(PREFIX)/bin/'$$link || exit; done
 
 install-library: build

@@ -47,6 +47,8 @@ for program in "${missing[@]}"; do
     apt:zmq.h) packages+=(libzmq3-dev) ;;
     dnf:zmq.h) packages+=(zeromq-devel) ;;
     dnf:redis-server) packages+=(redis) ;;
+    apt:ip) packages+=(iproute2) ;;
+    dnf:ip) packages+=(iproute) ;;
     *:pip3) packages+=(python3-pip) ;;
     dnf:gfortran) packages+=(gcc-gfortran) ;;
     dnf:g++) packages+=(gcc-c++) ;;

@@ -19,6 +19,7 @@ run_part() {
     scribbles) soak --test scribbles -- ;;
     backups) cargo test -p iqr-tools --test utilities -- backups_under_load --nocapture ;;
     deployments) cargo test -p iqr-ffi-tests --test ffi -- deployments --nocapture ;;
+    router) soak -p iqr-tools --bin iqr --test router -- faults:: wire:: ;;
     ordering) soak --test ordering -- ;;
     arm) scripts/aarch64.sh ;;
     *)
@@ -28,7 +29,7 @@ run_part() {
     esac
 }
 
-(($#)) || set -- deaths survivors kills storage damage scribbles backups deployments ordering arm
+(($#)) || set -- deaths survivors kills storage damage scribbles backups deployments router ordering arm
 mkdir -p target/soak-logs
 failed=0
 for part; do

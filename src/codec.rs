@@ -82,7 +82,7 @@ impl Encoder for Vec<u8> {
 const INLINE_BYTES: usize = 64;
 
 /// Bytes that cost no allocation while they are few.
-pub struct ShortBytes {
+pub(crate) struct ShortBytes {
     length: usize,
     inline: [u8; INLINE_BYTES],
     /// All of them, once they are too many for `inline`.

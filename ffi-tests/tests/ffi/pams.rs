@@ -66,6 +66,7 @@ programs! {
     stress: Shared,
     corners: Shared,
     faults: Shared,
+    hosts: Shared,
     allocations: Shared,
 }
 

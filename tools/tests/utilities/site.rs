@@ -27,7 +27,7 @@ impl Site {
         for folder in ["bin", "hubs", "regions"] {
             fs::create_dir(site.path(folder)).unwrap();
         }
-        for link in ["iqr", "iqu", "qit", "dqit", "dmpque"] {
+        for link in "iqr iqu qit dqit dmpque tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr".split(' ') {
             symlink(env!("CARGO_BIN_EXE_iqr"), site.path("bin").join(link)).unwrap();
         }
         site

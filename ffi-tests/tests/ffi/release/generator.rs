@@ -113,6 +113,8 @@ fn write_one_of_each(hub: &Hub, round: &[u8]) {
         reply_to: b"REPLIES",
         tag: 77,
         tagged: b"an API's own",
+        reason: b"too long",
+        origin: &[7; 24],
     };
     write(
         hub,

@@ -47,7 +47,7 @@ fn describe_message(message: &Message) -> String {
     format!(
         "  message {} times={times:?}\n    {}\n    body \"{}\"\n",
         fields!(header; sequence epoch priority durable pinned recovered deliveries),
-        fields!(properties; source_node destination_node message_type message_id correlation_id reply_to tag tagged),
+        fields!(properties; source_node destination_node message_type message_id correlation_id reply_to tag tagged reason origin),
         message.body.escape_ascii()
     )
 }
@@ -185,7 +185,7 @@ fn the_first_container_has_every_feature() {
     }
     let mut wanted = BTreeSet::from([("enlarged", 0)]);
     wanted.extend((0..=5).map(|kind| ("operation", kind)));
-    wanted.extend((1..=10).map(|code| ("property", code)));
+    wanted.extend((1..=12).map(|code| ("property", code)));
     wanted.extend((0..=2).map(|space| ("space", space)));
     wanted.extend([1, 2, 4, 8, 16, 64].map(|flag| ("flag", flag)));
     assert_eq!(seen, wanted);

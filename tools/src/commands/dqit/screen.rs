@@ -15,7 +15,7 @@ pub enum Stamp {
 }
 
 /// Bytes that are not a time stay in the body; text never is one.
-pub fn split_stamp<'a>(hub_offset: i64, body: &'a [u8], asked: bool) -> (Stamp, &'a [u8]) {
+pub fn split_stamp(hub_offset: i64, body: &[u8], asked: bool) -> (Stamp, &[u8]) {
     if !asked {
         return (Stamp::NotAsked, body);
     }

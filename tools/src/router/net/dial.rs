@@ -1,11 +1,12 @@
 //! Opens a connection to a router.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use iqr::hub::Waiter;
 use rustls::pki_types::ServerName;
+use socket2::SockRef;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpStream, lookup_host};
 use tokio::runtime::Handle;
@@ -18,6 +19,18 @@ use crate::router::wire::{Frame, GREETING, Open};
 
 /// For each step: finding the addresses, trying one, and the TLS handshake.
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
+
+/// On a long link the send buffer limits the rate. Linux gives twice what is asked for, up to one
+/// setting, and by itself grows a buffer up to another. So it pays to ask only on some systems.
+static WIDER_SEND_BUFFER: LazyLock<Option<usize>> = LazyLock::new(|| {
+    const USEFUL_BYTES: usize = 16 << 20;
+    let setting = |name: &str| {
+        let text = std::fs::read_to_string(format!("/proc/sys/net/{name}")).ok()?;
+        text.split_whitespace().last()?.parse::<usize>().ok()
+    };
+    let asked = setting("core/wmem_max")?.min(USEFUL_BYTES);
+    (2 * asked > setting("ipv4/tcp_wmem")?).then_some(asked)
+});
 
 pub struct Call {
     pub node: Node,
@@ -61,6 +74,9 @@ async fn connect(call: &Call) -> io::Result<Box<dyn Stream>> {
     }
     let socket = socket?;
     tune(&socket)?;
+    if let Some(bytes) = *WIDER_SEND_BUFFER {
+        SockRef::from(&socket).set_send_buffer_size(bytes)?;
+    }
     let mut stream: Box<dyn Stream> = match &call.tls {
         Some(credentials) => {
             let name = ServerName::try_from(host.clone()).map_err(io::Error::other)?;

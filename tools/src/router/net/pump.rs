@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::sync::Semaphore;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{sleep, timeout};
 
 use super::Stream;
@@ -22,9 +22,11 @@ const MISSED_HEARTBEATS: u32 = 3;
 const INBOX_BYTES: usize = 1 << 20;
 /// For single long messages, on all connections together.
 static LONG_FRAMES: Semaphore = Semaphore::const_new(256 << 20);
-/// A frame has this long, and a second for every so many bytes.
-const FRAME_TIME: Duration = Duration::from_secs(30);
-const SLOWEST_BYTES_PER_SECOND: usize = 1024;
+/// They are counted in steps, so that a frame that stalls holds only what has come.
+const LONG_STEP_BYTES: usize = 1 << 20;
+const ROOM_TIME: Duration = Duration::from_secs(10);
+/// A frame that has begun must bring so many bytes in each such time.
+const PACE: (usize, Duration) = (16 << 10, Duration::from_secs(30));
 /// Closing with bytes unread would reset the connection, and the peer might miss our last frames.
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -143,13 +145,22 @@ impl<R: AsyncRead + Unpin> Input<R> {
         // While there is no room nothing is read, so the peer's silence does not count.
         let share = bytes.clamp(SHORT_FRAME_BYTES, INBOX_BYTES) as u32;
         let own = room.clone().acquire_many_owned(share).await;
-        let common = match bytes > BATCH_BYTES {
-            true => LONG_FRAMES.acquire_many(bytes as u32).await.ok(),
-            false => None,
-        };
+        let (mut payload, mut common) = (Vec::new(), None::<SemaphorePermit<'static>>);
+        self.fill(&mut payload, bytes.min(BATCH_BYTES)).await?;
+        while payload.len() < bytes {
+            let step = LONG_STEP_BYTES.min(bytes - payload.len());
+            let more = room_for_long_frame(step).await?;
+            match &mut common {
+                Some(common) => common.merge(more),
+                none => *none = Some(more),
+            }
+            let length = payload.len() + step;
+            self.fill(&mut payload, length).await?;
+        }
+        header.check(&payload).map_err(Fault::offence)?;
         Ok(Received {
             kind: header.kind,
-            payload: self.payload(&header).await?,
+            payload,
             _room: (own.map_err(|_| Fault::Closed)?, common),
         })
     }
@@ -163,25 +174,22 @@ impl<R: AsyncRead + Unpin> Input<R> {
         Header::decode(std::array::from_fn(|at| bytes[at])).map_err(Fault::offence)
     }
 
-    async fn payload(&mut self, header: &Header) -> Result<Vec<u8>, Fault> {
-        let mut payload = Vec::with_capacity(header.payload_bytes);
-        self.fill(&mut payload, header.payload_bytes).await?;
-        header.check(&payload).map_err(Fault::offence)?;
-        Ok(payload)
-    }
-
     async fn fill(&mut self, bytes: &mut Vec<u8>, length: usize) -> Result<(), Fault> {
-        let allowed = FRAME_TIME + Duration::from_secs((length / SLOWEST_BYTES_PER_SECOND) as u64);
-        let filling = async {
-            while bytes.len() < length {
-                if self.read_some(bytes, length).await? == 0 {
-                    return Err(broken(&io::ErrorKind::UnexpectedEof.into()));
+        bytes.reserve(length - bytes.len());
+        while bytes.len() < length {
+            let goal = length.min(bytes.len() + PACE.0);
+            let filling = async {
+                while bytes.len() < goal {
+                    if self.read_some(bytes, length).await? == 0 {
+                        return Err(broken(&io::ErrorKind::UnexpectedEof.into()));
+                    }
                 }
-            }
-            Ok(())
-        };
-        let filled = timeout(allowed, filling).await;
-        filled.map_err(|_| Fault::offence("a frame came too slowly"))?
+                Ok(())
+            };
+            let filled = timeout(PACE.1, filling).await;
+            filled.map_err(|_| Fault::offence("a frame came too slowly"))??;
+        }
+        Ok(())
     }
 
     async fn read_some(&mut self, bytes: &mut Vec<u8>, length: usize) -> Result<usize, Fault> {
@@ -195,6 +203,15 @@ impl<R: AsyncRead + Unpin> Input<R> {
         };
         read.map_err(|error| broken(&error))
     }
+}
+
+/// Frames that are half in could wait for each other for ever, so one gives up.
+async fn room_for_long_frame(bytes: usize) -> Result<SemaphorePermit<'static>, Fault> {
+    let room = timeout(ROOM_TIME, LONG_FRAMES.acquire_many(bytes as u32)).await;
+    let refusal = || Refusal::new(Code::Busy, "too many long messages are on their way in");
+    room.ok()
+        .and_then(Result::ok)
+        .ok_or_else(|| Fault::Offence(refusal()))
 }
 
 fn check_length(header: &Header, limit: usize) -> Result<(), Fault> {
@@ -227,7 +244,10 @@ pub async fn read_first_frame(stream: impl AsyncRead + Unpin) -> Result<Open, Fa
     }
     let header = input.header().await?;
     check_length(&header, SHORT_FRAME_BYTES)?;
-    match Frame::decode(header.kind, &input.payload(&header).await?) {
+    let mut payload = Vec::new();
+    input.fill(&mut payload, header.payload_bytes).await?;
+    header.check(&payload).map_err(Fault::offence)?;
+    match Frame::decode(header.kind, &payload) {
         Ok(Frame::Open(open)) => Ok(open),
         Ok(_) => Err(Fault::offence(OUT_OF_TURN)),
         Err(cause) => Err(Fault::offence(cause)),

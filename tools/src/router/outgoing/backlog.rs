@@ -7,8 +7,8 @@ use iqr::hub::{Hub, QueueConfig, Writer};
 use iqr::{Error, ErrorKind};
 
 use super::doubt::{acknowledge_all, next_step};
+use super::feed::Feed;
 use super::route::{Branch, RunningRoute};
-use super::sending::Feed;
 use crate::router::log::{self, Throttle};
 
 /// For messages in memory, which share the region with every other queue.

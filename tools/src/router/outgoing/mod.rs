@@ -1,9 +1,12 @@
 //! Routes: from a queue of ours to the nodes of each destination.
 
+mod attempt;
 mod backlog;
 mod doubt;
+mod feed;
 mod hop;
 mod ledger;
+mod progress;
 mod reconcile;
 mod route;
 mod sending;

@@ -3,15 +3,16 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use iqr::hub::{Hub, QueueInfo, Reader, Transaction};
+use iqr::hub::Hub;
 use iqr::{Error, ErrorKind};
 
 use super::doubt::origin;
+use super::feed::Feed;
 use super::hop::{Hop, Trouble};
-use super::ledger::if_there_is_room;
+use super::progress::Progress;
 use crate::router::board::State;
 use crate::router::log::Throttle;
-use crate::router::mark::{Mark, Position};
+use crate::router::mark::Position;
 use crate::router::net::Link;
 use crate::router::wire::{BatchWriter, Frame, OUT_OF_TURN};
 
@@ -50,91 +51,6 @@ struct Sent {
     position: Position,
     body_bytes: u32,
     is_durable: bool,
-}
-
-/// Our mark for a node.
-pub struct Progress {
-    key: String,
-    pub mark: Mark,
-    /// The hub was too full for it, and has an older one.
-    is_unstored: bool,
-    has_loss_window: bool,
-}
-
-impl Progress {
-    pub fn load(hub: &Hub, key: String, known: Option<Self>) -> iqr::Result<Self> {
-        if let Some(known) = known.filter(|known| known.is_unstored) {
-            return Ok(known);
-        }
-        Ok(Self {
-            mark: Mark::load(hub, &key)?,
-            key,
-            is_unstored: false,
-            has_loss_window: !hub.info()?.config.loss_window.is_zero(),
-        })
-    }
-
-    /// Commits acknowledgements together with the mark. A full hub must still drain, so it may go without.
-    pub fn commit(
-        &mut self,
-        hub: &Hub,
-        mut transaction: Transaction,
-        mark: Mark,
-        durably: bool,
-    ) -> iqr::Result<()> {
-        let durably = durably || self.is_unstored;
-        mark.stage(&mut transaction, &self.key, durably)?;
-        let is_stored = if_there_is_room(transaction.commit())?;
-        if !is_stored {
-            transaction.forget_values();
-            transaction.commit()?;
-        }
-        (self.mark, self.is_unstored) = (mark, !is_stored);
-        self.sync_if(hub, durably)
-    }
-
-    fn sync_if(&self, hub: &Hub, is_durable: bool) -> iqr::Result<()> {
-        match is_durable && self.has_loss_window {
-            true => hub.sync(),
-            false => Ok(()),
-        }
-    }
-}
-
-/// A queue that is being sent from.
-pub struct Feed {
-    pub reader: Reader,
-    pub info: QueueInfo,
-    /// It has one node's messages in doubt, and is done with when it is empty.
-    pub is_doubt: bool,
-}
-
-impl Feed {
-    pub fn open(hub: &Hub, queue: &str, is_doubt: bool) -> iqr::Result<Self> {
-        let reader = hub.reader(queue)?;
-        let info = reader.info()?;
-        // What a second reader puts back would come out of order, and be taken for delivered.
-        if info.config.max_readers != 1 {
-            let cause =
-                format!("queue {queue} allows a second reader; a routed queue needs /NODUAL");
-            return Err(Error::new(ErrorKind::InvalidArgument, cause));
-        }
-        Ok(Self {
-            reader,
-            info,
-            is_doubt,
-        })
-    }
-
-    /// A deleted queue's name is not free until we let go.
-    pub fn check_not_ended(&self) -> iqr::Result<()> {
-        let info = self.reader.info()?;
-        if info.deleting && info.depth == 0 {
-            let cause = format!("queue {} has been deleted", info.name);
-            return Err(Error::new(ErrorKind::QueueDeleting, cause));
-        }
-        Ok(())
-    }
 }
 
 pub struct Sender<'a> {
