@@ -81,6 +81,8 @@ fn every_property_survives_a_rebuild() {
         message_id: &[1; 255],
         correlation_id: &[0; 32],
         reply_to: b"ANSWERS",
+        reason: b"too long",
+        origin: &[7; 24],
         tag: 3,
         tagged: &[9; 4096],
     };
