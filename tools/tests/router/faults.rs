@@ -90,6 +90,15 @@ impl Trial {
         let (hub, range) = (self.sender.hub(), self.written..self.written + count);
         let (mut random, moment) = (self.random.fork(), self.random.u64(range.clone()));
         self.written = range.end;
+        // A receiver that waits for room has batches that it must not have confirmed.
+        for receiver in &self.receivers {
+            let limit = self.random.u64(count / 10..2 * count);
+            receiver
+                .host
+                .hub()
+                .modify_queue("Q", |config| config.max_messages = limit)
+                .unwrap();
+        }
         let (reached, has_reached) = std::sync::mpsc::channel::<()>();
         let writing = thread::spawn(move || {
             let (writer, mut transaction) = (hub.writer("Q").unwrap(), hub.transaction());
@@ -197,7 +206,7 @@ impl Trial {
 }
 
 /// `separator` joins the nodes in the sender's file.
-fn run(nodes: usize, separator: &str, copies: usize, rounds: usize) {
+fn run(nodes: usize, separator: &str, copies: usize) {
     for seed in trials::chosen_seeds().unwrap_or(0..1) {
         println!("seed {seed}");
         let receivers =
@@ -215,7 +224,7 @@ fn run(nodes: usize, separator: &str, copies: usize, rounds: usize) {
             random: Rng::with_seed(seed),
             written: 0,
         };
-        let close_calls = trial.run(if trials::is_soak() { 91 } else { rounds }, 1000);
+        let close_calls = trial.run(if trials::is_soak() { 91 } else { 4 }, 1000);
         assert!(
             close_calls > 0,
             "no fault struck between a delivery and its confirmation"
@@ -225,15 +234,15 @@ fn run(nodes: usize, separator: &str, copies: usize, rounds: usize) {
 
 #[test]
 fn one_node_gets_each_message_once_and_in_order() {
-    run(1, "", 1, 4);
+    run(1, "", 1);
 }
 
 #[test]
 fn a_primary_and_its_backup_get_each_message_once_between_them() {
-    run(2, ",", 1, 3);
+    run(2, ",", 1);
 }
 
 #[test]
 fn two_destinations_each_get_each_message_once() {
-    run(2, "\nRemoteNode=", 2, 2);
+    run(2, "\nRemoteNode=", 2);
 }

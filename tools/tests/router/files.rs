@@ -51,6 +51,22 @@ fn files_read_alike_however_they_were_saved() {
 }
 
 #[test]
+fn other_programs_comments_and_quotes_are_understood() {
+    for (from, to) in [
+        (" ! ", " ; "),
+        (" ! ", "\t#"),
+        ("=TEST_HUB", "=\"TEST_HUB\""),
+    ] {
+        assert_eq!(check(0, INI.replace(from, to)).0, check(0, INI).0);
+    }
+    let unclosed = INI.replace("=SCHEDULE", "=\"SCHEDULE");
+    assert_shows(
+        &check(1, unclosed).1,
+        &["8: refused: QueueName has a stray quote"],
+    );
+}
+
+#[test]
 fn each_mistake_is_named_with_its_line() {
     for (from, to, complaint) in [
         (

@@ -111,13 +111,12 @@ impl<'a> Block<'a> {
 
 /// Without its comment.
 fn content(line: &str) -> &str {
-    let line = line.split('!').next().unwrap_or_default();
-    let line = line.trim_matches(is_blank);
-    if line.starts_with([';', '#']) {
-        ""
-    } else {
-        line
-    }
+    let starts_comment = |&(at, character): &(usize, char)| {
+        let starts_word = line[..at].chars().next_back().is_none_or(is_blank);
+        character == '!' || matches!(character, ';' | '#') && starts_word
+    };
+    let end = line.char_indices().find(starts_comment);
+    line[..end.map_or(line.len(), |(at, _)| at)].trim_matches(is_blank)
 }
 
 pub fn split<'a>(text: &'a str, remarks: &mut Remarks) -> Blocks<'a> {
@@ -163,6 +162,11 @@ impl<'a> Blocks<'a> {
             let (given, keys) = (shown(given), keys.join(", "));
             format!("[{section_name}] has no parameter '{given}'; it has {keys}")
         })?;
+        if unquoted(value).contains('"') {
+            return Err(format!(
+                "{key} has a stray quote; a comment starts with ! even inside quotes"
+            ));
+        }
         let setting = Setting {
             line: number,
             key,
