@@ -57,12 +57,18 @@ void iqr_remote_close(iqr_remote *link);
 
 #include <sys/types.h>
 #include <sys/time.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <unistd.h>
+
+/* Seconds after which a router that does not answer is given up. */
+#ifndef IQR_REMOTE_SILENCE
+#define IQR_REMOTE_SILENCE 15
+#endif
 
 #ifndef MSG_NOSIGNAL
 #define MSG_NOSIGNAL 0
@@ -73,7 +79,7 @@ enum { CODE_FULL = 5, CODE_TOO_LONG, CODE_BUSY, CODE_CLOSING, CODE_PROTOCOL = 2 
 enum { FIELD_SOURCE_NODE = 1, FIELD_TYPE = 3 };
 enum { FLAG_PINNED = 2, FLAG_SEEN = 4, PINNED_TYPE = 1 };
 enum { VERSION = 1, HEADER_BYTES = 9, BATCH_HEAD_BYTES = 40, OPENED_BYTES = 55, ID_BYTES = 24 };
-enum { USUAL_PATIENCE = 60, LONGEST_WAIT = 20, ANSWER_SECONDS = 15, PIECE_BYTES = 8192 };
+enum { USUAL_PATIENCE = 60, LONGEST_WAIT = 20, PIECE_BYTES = 8192 };
 #define MAX_FRAME_BYTES 104900000UL
 #define LOW_32 0xFFFFFFFFUL
 
@@ -82,14 +88,16 @@ typedef unsigned char byte;
 struct iqr_remote {
     char host[256], queue[17], own_node[65], stream[161], error[400];
     unsigned port, patience;
-    int purpose, socket;
+    int purpose, socket, is_old_connection;
     /* The last frame, going or coming. */
     byte *frame;
     unsigned long room, payload_bytes;
 
     /* The stream's last message at the router, as far as we know. Its number is 0 for none. */
     unsigned long number, tag, max_body_bytes;
-    int is_behind;
+    /* Who wrote that message, and who we are. Two programs may have been given one name. */
+    byte writer[8], own_id[8];
+    int has_joined, is_behind, is_displaced;
     /* A message that was sent and not confirmed. Its number is 0 for none. */
     unsigned long unsure_number, unsure_checksum;
 
@@ -174,16 +182,27 @@ static int make_room(iqr_remote *link, unsigned long payload_bytes)
     return 1;
 }
 
+/* A signal neither ends the wait nor starts it afresh. */
 static int is_ready(const iqr_remote *link, int to_send, unsigned seconds)
 {
-    fd_set set;
-    struct timeval limit;
-    FD_ZERO(&set);
-    FD_SET(link->socket, &set);
-    limit.tv_sec = seconds;
-    limit.tv_usec = 0;
+    const time_t start = time(NULL);
+    double waited = 0;
+    for (; waited >= 0 && waited < seconds; waited = difftime(time(NULL), start)) {
+        fd_set set;
+        struct timeval limit;
+        int count;
+        FD_ZERO(&set);
+        FD_SET(link->socket, &set);
+        limit.tv_sec = (long)(seconds - waited);
+        limit.tv_usec = 0;
+        count = select(link->socket + 1, to_send ? NULL : &set, to_send ? &set : NULL, NULL, &limit);
+        if (count > 0)
+            return 1;
+        if (count == 0 || errno != EINTR)
+            break;
+    }
     errno = ETIMEDOUT;
-    return select(link->socket + 1, to_send ? NULL : &set, to_send ? &set : NULL, NULL, &limit) > 0;
+    return 0;
 }
 
 /* In pieces, since VMS moves at most 65,535 bytes in one call. */
@@ -197,8 +216,8 @@ static int transfer(iqr_remote *link, int to_send, byte *bytes, unsigned long co
                             : recv(link->socket, (char *)bytes, piece, 0);
         if (moved == 0)
             return lose(link, "the router closed the connection", "");
-        if (moved < 0 && errno != EINTR)
-            return lose(link, to_send ? "cannot send" : "cannot receive", strerror(errno));
+        if (moved < 0 && errno != EINTR && errno != EWOULDBLOCK)
+            return lose(link, "cannot reach the router", strerror(errno));
         if (moved > 0) {
             bytes += moved;
             count -= moved;
@@ -207,7 +226,7 @@ static int transfer(iqr_remote *link, int to_send, byte *bytes, unsigned long co
     return IQR_REMOTE_SUCCESS;
 }
 
-static int take_refusal(iqr_remote *link)
+static int take_refusal(iqr_remote *link, int sent_kind)
 {
     char text[300];
     const int code = *payload(link);
@@ -218,6 +237,9 @@ static int take_refusal(iqr_remote *link)
     }
     text[at] = 0;
     lose(link, "the router refuses", text);
+    /* It has not taken the message that it has just been sent. */
+    if (sent_kind == BATCH)
+        link->unsure_number = 0;
     if (code == CODE_BUSY || code == CODE_CLOSING || code == CODE_PROTOCOL)
         return IQR_REMOTE_NOLINK;
     return code == CODE_FULL ? IQR_REMOTE_FULL : code == CODE_TOO_LONG ? IQR_REMOTE_TOOLONG : IQR_REMOTE_REFUSED;
@@ -229,19 +251,19 @@ static int exchange(iqr_remote *link, int kind, int answer, unsigned long least_
     put(link->frame, link->payload_bytes, 4);
     link->frame[4] = (byte)kind;
     put(link->frame + 5, frame_checksum(link), 4);
-    if (!(transfer(link, 1, link->frame, HEADER_BYTES + link->payload_bytes, ANSWER_SECONDS) & 1) ||
-        !(transfer(link, 0, link->frame, HEADER_BYTES, wait_seconds + ANSWER_SECONDS) & 1))
+    if (!(transfer(link, 1, link->frame, HEADER_BYTES + link->payload_bytes, IQR_REMOTE_SILENCE) & 1) ||
+        !(transfer(link, 0, link->frame, HEADER_BYTES, wait_seconds + IQR_REMOTE_SILENCE) & 1))
         return IQR_REMOTE_NOLINK;
     if ((link->frame[4] != answer && link->frame[4] != REFUSED) || get(link->frame, 4) > MAX_FRAME_BYTES)
         return lose(link, "the peer does not speak IQR's protocol", "");
     if (!make_room(link, get(link->frame, 4)))
         return lose(link, "there is no memory for the message", "");
-    if (!(transfer(link, 0, payload(link), link->payload_bytes, ANSWER_SECONDS) & 1))
+    if (!(transfer(link, 0, payload(link), link->payload_bytes, IQR_REMOTE_SILENCE) & 1))
         return IQR_REMOTE_NOLINK;
     if (get(link->frame + 5, 4) != frame_checksum(link) ||
         link->payload_bytes < (link->frame[4] == REFUSED ? 3 : least_bytes))
         return lose(link, "a frame was damaged on its way", "");
-    return link->frame[4] == REFUSED ? take_refusal(link) : IQR_REMOTE_SUCCESS;
+    return link->frame[4] == REFUSED ? take_refusal(link, kind) : IQR_REMOTE_SUCCESS;
 }
 
 static int dial(iqr_remote *link)
@@ -262,7 +284,10 @@ static int dial(iqr_remote *link)
     link->socket = socket(AF_INET, SOCK_STREAM, 0);
     if (link->socket >= FD_SETSIZE)
         return lose(link, "too many files are open", "");
-    if (link->socket < 0 || connect(link->socket, (struct sockaddr *)&address, sizeof address) < 0)
+    /* The socket never blocks. A connection that is refused shows at the first send. */
+    if (link->socket < 0 || ioctl(link->socket, FIONBIO, &yes) < 0 ||
+        (connect(link->socket, (struct sockaddr *)&address, sizeof address) < 0 && errno != EINPROGRESS &&
+         errno != EWOULDBLOCK && errno != EINTR))
         return lose(link, "cannot connect", strerror(errno));
     setsockopt(link->socket, IPPROTO_TCP, TCP_NODELAY, (char *)&yes, sizeof yes);
     return IQR_REMOTE_SUCCESS;
@@ -273,10 +298,11 @@ static int join(iqr_remote *link)
     byte greeting[4], *end;
     unsigned long number;
     int status;
-    if (link->socket >= 0)
+    link->is_old_connection = link->socket >= 0;
+    if (link->is_old_connection)
         return IQR_REMOTE_SUCCESS;
     memcpy(greeting, "IQRP", sizeof greeting);
-    if (!(dial(link) & 1) || !(transfer(link, 1, greeting, sizeof greeting, ANSWER_SECONDS) & 1))
+    if (!(dial(link) & 1) || !(transfer(link, 1, greeting, sizeof greeting, IQR_REMOTE_SILENCE) & 1))
         return IQR_REMOTE_NOLINK;
     /* A full queue is to be refused, and there are no heartbeats. */
     put(payload(link), VERSION, 2);
@@ -289,6 +315,11 @@ static int join(iqr_remote *link)
     if (status & 1) {
         number = get(payload(link) + 23, 4);
         link->is_behind |= number < link->number && link->number != LOW_32;
+        link->is_displaced |= link->has_joined && number > 0 && number >= link->number &&
+                              memcmp(payload(link) + 7, link->writer, 8) != 0 &&
+                              memcmp(payload(link) + 7, link->own_id, 8) != 0;
+        link->has_joined = 1;
+        memcpy(link->writer, payload(link) + 7, 8);
         link->number = number;
         link->tag = get(payload(link) + 15, 4);
         link->max_body_bytes = get(payload(link) + 3, 4);
@@ -296,12 +327,13 @@ static int join(iqr_remote *link)
     return status;
 }
 
-/* Tries again at once, and then every second. */
+/* An old connection may have died long ago, so it costs no patience. */
 static int is_worth_retry(const iqr_remote *link, int status, time_t start, int *tries)
 {
-    if (status != IQR_REMOTE_NOLINK || (++*tries > 1 && difftime(time(NULL), start) >= link->patience))
+    if (status != IQR_REMOTE_NOLINK ||
+        (!link->is_old_connection && difftime(time(NULL), start) >= link->patience))
         return 0;
-    if (*tries > 2)
+    if (++*tries > 2)
         sleep(1);
     return 1;
 }
@@ -320,9 +352,12 @@ static int copy_name(char *to, size_t room, const char *name)
 iqr_remote *iqr_remote_open(const char *host, unsigned port, int purpose, const char *queue,
                             const char *own_node, const char *stream)
 {
+    static unsigned long links;
     iqr_remote *link = (iqr_remote *)calloc(1, sizeof *link);
     if (!link)
         return NULL;
+    put(link->own_id, (unsigned long)time(NULL) ^ ++links << 24, 4);
+    put(link->own_id + 4, (unsigned long)getpid(), 4);
     link->socket = -1;
     link->port = port ? port : 3000;
     link->purpose = purpose;
@@ -360,10 +395,16 @@ static int write_once(iqr_remote *link, const byte *body, unsigned long length, 
 {
     const unsigned long fields_bytes = type ? 5 : 0;
     const unsigned long checksum = add_to_crc((tag ^ type) & LOW_32, body, length);
-    int status = join(link);
+    int status = link->is_displaced ? IQR_REMOTE_SUCCESS : join(link);
     byte *at;
     if (!(status & 1))
         return status;
+    if (link->is_displaced) {
+        status = link->unsure_number ? IQR_REMOTE_UNKNOWN : IQR_REMOTE_REFUSED;
+        link->unsure_number = 0;
+        hang_up(link);
+        return fail(link, status, "another program writes under this node's and stream's name", "");
+    }
     if (link->unsure_number && link->unsure_number == link->number && link->unsure_checksum == checksum) {
         link->unsure_number = 0;
         return IQR_REMOTE_SUCCESS;
@@ -381,8 +422,9 @@ static int write_once(iqr_remote *link, const byte *body, unsigned long length, 
     link->unsure_number = link->number % LOW_32 + 1;
     link->unsure_checksum = checksum;
 
-    /* The tag travels as the epoch, which the router keeps with the stream's last number. */
+    /* Our id travels as the queue's and the tag as the epoch, which the router keeps with the number. */
     at = (byte *)memset(payload(link), 0, BATCH_HEAD_BYTES);
+    memcpy(at, link->own_id, 8);
     put(at + 8, tag, 4);
     put(at + 16, link->unsure_number, 4);
     at[32] = (byte)(type == PINNED_TYPE ? FLAG_PINNED : 0);
@@ -398,6 +440,7 @@ static int write_once(iqr_remote *link, const byte *body, unsigned long length, 
         memcpy(at + fields_bytes, body, length);
     status = exchange(link, BATCH, CONFIRM, 4, 0);
     if (status & 1) {
+        memcpy(link->writer, link->own_id, 8);
         link->number = link->unsure_number;
         link->tag = tag & LOW_32;
     }

@@ -1,7 +1,7 @@
 //! Ends a process after each store that a change of several steps makes, one run for each.
 
 use super::group::{
-    Address, Confirmation, Group, GroupId, QueueKind, Wanted, WantedQueue, forward_stored,
+    Address, Confirmation, Gateway, Group, GroupId, QueueKind, Wanted, WantedQueue, forward_stored,
 };
 use super::inbox::Inbox;
 use super::letter::{Envelope, Keeping, Letter, Verdict};
@@ -9,7 +9,7 @@ use super::mode::Mode;
 use super::post::Post;
 use super::tables::Status;
 use super::tables::symbols::{PDEL_MODE_AK_CONF, PDEL_MODE_WF_SAF};
-use crate::hub::{Hub, Location, Select};
+use crate::hub::{Hub, Location, Outgoing, Select};
 use crate::region::death;
 
 const BUS: u16 = 1;
@@ -148,4 +148,27 @@ fn a_confirmation_is_reported_exactly_if_it_removed_its_message() {
         assert!(died || messages.is_empty());
         died
     });
+}
+
+#[test]
+fn a_queue_that_is_defined_in_the_middle_of_an_arriving_batch_gets_it_in_order() {
+    let (_folder, location) = Location::scratch();
+    let receiver = post(&location, 2).home;
+    let mut gateway = Gateway::new(location.clone(), receiver.clone());
+    let mut transaction = receiver.hub.transaction();
+    for id in [1, 2] {
+        let envelope = Envelope {
+            id,
+            mode: Mode::new(PDEL_MODE_WF_SAF as u8, 0).unwrap(),
+            ..Envelope::notice(REPLIES, receiver.address(2), 0)
+        };
+        let stage = |message: &Outgoing<'_>| gateway.stage(&mut transaction, message);
+        Letter::new(envelope, b"coil")
+            .outgoing(Keeping::Journaled, stage)
+            .unwrap();
+        define(&receiver);
+    }
+    transaction.commit().unwrap();
+    gateway.tidy();
+    assert_eq!(ids_on(&receiver.hub, "B"), [1, 2]);
 }

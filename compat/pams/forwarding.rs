@@ -124,6 +124,7 @@ impl Post {
         )?;
         self.staging
             .write(&hub.writer(&name)?, letter, Keeping::Journaled)?;
+        self.staging.note_stored(target);
         // The target may have come into being, and been given all that was stored, just before this.
         self.disconnect(target);
         self.catch_up(target);
@@ -132,6 +133,9 @@ impl Post {
 
     /// Forwards what is stored for a queue. False if that queue exists and some is left.
     pub fn catch_up(&mut self, target: Address) -> bool {
+        if self.staging.has_stored_for(target) {
+            return false;
+        }
         if let Some(link) = self.link(target.group) {
             if link.caught_up.contains(&target.queue) {
                 return true;

@@ -1,5 +1,6 @@
 //! Finishes, in the router's process, a put that began on another host.
 
+use std::collections::BTreeSet;
 use std::mem;
 use std::sync::{Arc, Mutex};
 
@@ -31,6 +32,7 @@ impl Gateway {
             source_node: Vec::new(),
             destination_node: Vec::new(),
             first_written: None,
+            stored_for: BTreeSet::new(),
         }));
         let mut post = Post::new(location, group);
         post.staging = Staging(Some(arrival.clone()));
@@ -62,9 +64,15 @@ impl Gateway {
         })
     }
 
-    /// Lets go of temporary queues that have ended, so that their numbers are free.
+    /// Between transactions, and now and then while there are none.
     pub fn tidy(&mut self) {
         self.post.disconnect_ended();
+        // Such a queue may have come into being before the commit, and found nothing stored.
+        let targets = mem::take(&mut lock(&self.arrival).stored_for);
+        for target in targets {
+            self.post.disconnect(target);
+            self.post.catch_up(target);
+        }
     }
 
     fn arrive(&mut self, letter: &Letter<'_>) -> Outcome<()> {

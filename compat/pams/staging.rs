@@ -1,7 +1,9 @@
 //! Where a post's writes go: straight to their queues, or into the router's transaction.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
+use super::group::Address;
 use super::letter::{Keeping, Letter};
 use crate::hub::{Outgoing, Properties, Timestamp, Transaction, Writer};
 use crate::sys::process::lock;
@@ -12,6 +14,8 @@ pub struct Arrival {
     pub source_node: Vec<u8>,
     pub destination_node: Vec<u8>,
     pub first_written: Option<Timestamp>,
+    /// Queues for which the transaction stores messages, which nobody else can see yet.
+    pub stored_for: BTreeSet<Address>,
 }
 
 #[derive(Clone, Default)]
@@ -21,6 +25,18 @@ impl Staging {
     #[inline(always)]
     pub fn is_direct(&self) -> bool {
         self.0.is_none()
+    }
+
+    pub fn note_stored(&self, target: Address) {
+        if let Some(arrival) = &self.0 {
+            lock(arrival).stored_for.insert(target);
+        }
+    }
+
+    pub fn has_stored_for(&self, target: Address) -> bool {
+        self.0
+            .as_ref()
+            .is_some_and(|arrival| lock(arrival).stored_for.contains(&target))
     }
 
     #[inline(never)]

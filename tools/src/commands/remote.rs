@@ -91,7 +91,7 @@ pub struct Client {
 
 fn refused(node: &Node, Refusal { code, text }: Refusal) -> Failure {
     let kind = match code {
-        Code::NotAllowed => ErrorKind::PermissionDenied,
+        Code::NotAllowed => return Failure::new(Status::NoPermission, format!("{node}: {text}")),
         Code::NoQueue => ErrorKind::QueueNotFound,
         Code::Full => ErrorKind::QueueFull,
         Code::TooLong => ErrorKind::MessageTooLarge,

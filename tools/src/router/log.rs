@@ -1,7 +1,9 @@
 //! The router's log, on standard error. A reader that falls behind costs lines, never traffic.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::net::IpAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{LazyLock, Mutex};
@@ -18,7 +20,10 @@ use crate::escape;
 pub const NONE: &str = "-";
 const WAITING_LINES: usize = 4096;
 const PERIOD: Duration = Duration::from_secs(60);
-const STRANGERS_IN_PERIOD: usize = 50;
+/// Lines in a period: for one stranger, for all of them, and for one guest at one queue.
+const STRANGERS_SHARE: usize = 5;
+const ALL_STRANGERS: usize = 100;
+const GUESTS_SHARE: usize = 30;
 
 static DROPPED: AtomicU64 = AtomicU64::new(0);
 static UNWRITTEN: AtomicU64 = AtomicU64::new(0);
@@ -59,18 +64,48 @@ pub fn general(cause: impl Display) {
     line(NONE, NONE, None, cause);
 }
 
-/// For what anyone on the network can cause: once a minute each, and not many in all.
+/// For what anyone on the network can cause: once a minute each, and not many.
 pub fn sparingly(route: &str, peer: &str, cause: impl Display) {
-    static SAID: Mutex<Vec<(Instant, String)>> = Mutex::new(Vec::new());
-    let (mut said, news) = (lock(&SAID), format!("{route} {peer} {cause}"));
-    said.retain(|(when, _)| when.elapsed() < PERIOD);
-    if said.len() == STRANGERS_IN_PERIOD || said.iter().any(|(_, known)| *known == news) {
+    static SAID: Mutex<Vec<(Instant, String, String)>> = Mutex::new(Vec::new());
+    let (mut said, news) = (lock(&SAID), format!("{route} {cause}"));
+    said.retain(|(when, ..)| when.elapsed() < PERIOD);
+    let theirs = Vec::from_iter(
+        said.iter()
+            .filter(|(_, known, _)| known == peer)
+            .map(|(.., line)| line),
+    );
+    if said.len() == ALL_STRANGERS || theirs.len() == STRANGERS_SHARE || theirs.contains(&&news) {
         return;
     }
-    said.push((Instant::now(), news));
+    said.push((Instant::now(), peer.into(), news));
     line(route, peer, None, cause);
-    if said.len() == STRANGERS_IN_PERIOD {
+    if said.len() == ALL_STRANGERS {
         general("many connections are refused; for now they are only counted");
+    }
+}
+
+/// For a peer that was let in, which may come and go a thousand times a second.
+pub fn of_guest(queue: &str, (node, address): (&str, IpAddr), cause: impl Display) {
+    type Counts = BTreeMap<(String, IpAddr), usize>;
+    static SAID: Mutex<(Throttle, Counts)> = Mutex::new((Throttle(None), BTreeMap::new()));
+    let (period, counts) = &mut *lock(&SAID);
+    if period.allows() {
+        counts.clear();
+    }
+    let count = counts.entry((queue.into(), address)).or_default();
+    *count += 1;
+    if *count <= GUESTS_SHARE {
+        let rest = if *count == GUESTS_SHARE {
+            "; no more of this peer for up to a minute"
+        } else {
+            ""
+        };
+        line(
+            queue,
+            &format!("{node}@{address}"),
+            None,
+            format_args!("{cause}{rest}"),
+        );
     }
 }
 

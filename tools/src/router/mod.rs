@@ -7,7 +7,7 @@ mod board;
 pub mod config;
 pub mod halt;
 mod hubs;
-mod incoming;
+pub mod incoming;
 mod log;
 pub mod mark;
 pub mod net;

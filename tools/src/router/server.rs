@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use iqr::hub::{Location, Timestamp};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -111,10 +112,38 @@ impl Router {
             config.incoming.len(),
             config.polled.len(),
         ));
-        if let Some(flaw) = settings.tls.as_ref().and_then(|tls| tls.flaw.as_ref()) {
-            log::general(format_args!(
-                "peers will refuse this host's certificate: {flaw}"
-            ));
+        if let Some(warning) = settings.tls.as_ref().and_then(|tls| tls.warning()) {
+            log::general(warning);
+        }
+        // Attaching may take as long as a recovery.
+        let router = self.clone();
+        let _ =
+            thread::Builder::new().spawn(move || router.point_out_missing_queues(&settings.config));
+    }
+
+    /// Or nobody would know until a peer came.
+    fn point_out_missing_queues(&self, config: &Config) {
+        const MOST_LINES: usize = 20;
+        let entrances = config
+            .incoming
+            .iter()
+            .chain(&config.polled)
+            .filter(|it| it.group.is_none());
+        let problems = entrances.filter_map(|entrance| {
+            let mut queues = entrance.dead_letters.iter().chain([&entrance.queue]);
+            let found = self
+                .hubs
+                .get(&entrance.hub)
+                .and_then(|hub| queues.try_for_each(|queue| hub.queue_info(queue).map(drop)));
+            Some((&entrance.queue, found.err()?))
+        });
+        for (queue, error) in problems.take(MOST_LINES) {
+            log::line(
+                queue,
+                log::NONE,
+                None,
+                format_args!("peers will be refused: {error}"),
+            );
         }
     }
 }

@@ -48,12 +48,12 @@ fn route(router: &Router, running: &RunningRoute) -> Value {
     let hub = hub.as_ref();
     let destinations = route.destinations.iter().zip(&running.branches);
     let destinations = destinations.map(|(destination, branch)| {
-        let backlog = depth(hub, &branch.backlog_queue);
+        let backlog = depth(hub, branch.backlog_queue());
         json!({
             "queue": destination.queue,
             "tls": destination.tls,
             "backlog": backlog.unwrap_or(0),
-            "backlog_queue": backlog.map(|_| &branch.backlog_queue),
+            "backlog_queue": backlog.map(|_| branch.backlog_queue()),
             "nodes": Vec::from_iter(branch.hops.iter().map(|hop| node(hub, hop))),
         })
     });

@@ -118,7 +118,7 @@ fn a_writer_learns_how_far_its_stream_has_got() {
     );
     assert_eq!(
         first.refusal(&[]),
-        (8, "a new connection takes over".into())
+        (8, "a new connection takes over, from 127.0.0.1".into())
     );
     assert_eq!(beta.texts("Q"), numbers(0..1));
     assert_shows(&beta.ok("dqit /id=q"), &["VAX", "BETA", "Message type: 7"]);
@@ -142,4 +142,24 @@ fn a_poller_takes_many_at_once_and_what_it_leaves_comes_again() {
     assert_eq!((payload[16], payload[32], payload[40]), (3, 4, b'2'));
     assert_eq!(second.refusal(&frame(CONFIRM, &[4, 0, 0, 0])).0, 2);
     assert_eq!(beta.texts("Q"), numbers(2..5));
+}
+
+#[test]
+fn the_operator_can_forget_a_senders_streams() {
+    let beta = Host::running("beta", "", INCOMING);
+    for stream in ["one", "two"] {
+        assert_eq!(
+            Peer::open(beta.address, WRITE, stream)
+                .ask(&batch(5, b"", b""))
+                .0,
+            CONFIRM
+        );
+    }
+    beta.refuses(4, "tcpiqr router.ini /forget=other", "the senders are: VAX");
+    assert_eq!(
+        beta.ok("tcpiqr router.ini /forget=vax"),
+        "Hub PLANT has forgotten 2 streams of VAX\n"
+    );
+    let (_, opened) = Peer::connect(beta.address).ask(&request(1, WRITE, "Q", "one"));
+    assert_eq!(opened[7..55], [0; 48]);
 }

@@ -101,7 +101,7 @@ fn the_doubt_outlasts_a_crash_and_a_reboot_of_the_sender() {
 
 #[test]
 fn the_operator_can_release_them_and_they_say_so() {
-    let plant = Plant::new();
+    let mut plant = Plant::new();
     plant
         .alpha
         .refuses(4, "tcpiqr router.ini /release=q", "no message in doubt");
@@ -126,8 +126,12 @@ fn the_operator_can_release_them_and_they_say_so() {
         10
     );
 
+    // What the primary has is still known to be ours.
+    plant.alpha.await_depth("Q", 0);
+    plant.alpha.reboot();
+    plant.alpha.await_state(1, "up");
     plant.to_primary.close(false);
-    plant.alpha.await_state(1, "standby");
+    plant.alpha.await_state(0, "up");
     plant.alpha.write("Q", 20..21);
     plant
         .primary
@@ -221,10 +225,15 @@ fn what_the_router_stores_is_what_the_format_says() {
         format!("{}/Q", plant.backup),
     );
     let mut wanted = [
-        (format!("rtr/doubt Q {primary}"), b"Q".to_vec()),
+        (format!("rtr/calm Q Q {primary}"), Vec::new()),
+        (
+            format!("rtr/doubt Q {primary}"),
+            [&mark(15)[..24], b"Q"].concat(),
+        ),
         (format!("rtr/out Q {primary}"), mark(5)),
         (format!("rtr/out Q {backup}"), mark(20)),
-        ("rtr/user Q Q".into(), backup.into_bytes()),
+        (format!("rtr/user Q Q {primary}"), Vec::new()),
+        (format!("rtr/user Q Q {backup}"), Vec::new()),
     ]
     .map(|(key, value)| (key.into_bytes(), value));
     wanted.sort();
@@ -243,4 +252,106 @@ fn what_the_router_stores_is_what_the_format_says() {
         .unwrap()
         .unwrap();
     assert_eq!(first.properties().origin, &mark(6)[..24]);
+}
+
+#[test]
+fn released_messages_go_where_the_file_now_sends_their_destination() {
+    let hosts =
+        ["one", "two", "spare1", "spare2"].map(|name| Host::running(name, "/jrn", INCOMING));
+    let [one, two, spare1, spare2] = &hosts;
+    let relays @ [to_one, to_two] = &[one, two].map(|host| Relay::to(host.address));
+    let first = route(format!("{to_one},{spare1}"));
+    let alpha = Host::running(
+        "alpha",
+        "/jrn",
+        &format!("{first}RemoteNode={to_two},{spare2}\n"),
+    );
+    wait_until(|| (0..2).all(|at| alpha.node(at, 0)["state"] == "up"));
+    relays.iter().for_each(|relay| relay.harm(Harm::BlackHole));
+    alpha.write("Q", 0..2);
+    wait_until(|| (0..2).all(|at| alpha.node(at, 0)["in_flight"] == 2));
+    for relay in relays {
+        relay.close(true);
+        relay.harm(Harm::Reset);
+    }
+    wait_until(|| (0..2).all(|at| alpha.node(at, 0)["in_doubt"] == 2));
+
+    alpha.reload(&first);
+    let release = "tcpiqr router.ini /release=q";
+    alpha.refuses(2, release, "choose with /NODE");
+    alpha.refuses(
+        3,
+        &format!("{release} /node={to_two}"),
+        "no destination in place of",
+    );
+    alpha.ok(&format!("{release} /node={}", to_one.address.ip()));
+    spare1.receives("Q", &numbers(0..2));
+    assert_eq!(spare2.depth("Q"), 0);
+}
+
+#[test]
+fn a_destination_keeps_its_backlog_when_its_nodes_change_places() {
+    let other = Host::running("other", "", INCOMING);
+    let (mut first, second) = (Host::new("first", ""), Host::new("second", ""));
+    let file = |nodes: String| format!("{}RemoteNode={nodes}\n", route(&other));
+    let alpha = Host::running("alpha", "", &file(format!("{second},{first}")));
+    alpha.write("Q", 0..2);
+    other.receives("Q", &numbers(0..2));
+    alpha.reload(&file(format!("{first},{second}")));
+    alpha.write("Q", 2..3);
+    first.configure(INCOMING);
+    first.start_router();
+    first.receives("Q", &numbers(0..3));
+}
+
+#[test]
+fn a_restore_that_the_primary_has_found_stops_the_backup_for_good() {
+    let mut plant = Plant::new();
+    plant.alpha.stop_router();
+    let attached = plant.alpha.hub();
+    plant.alpha.write("Q", 5..7);
+    plant.alpha.ok("iqr backup plant backup");
+    plant.alpha.write("Q", 7..9);
+    drop(attached);
+    plant.alpha.start_router();
+    plant.alpha.await_depth("Q", 0);
+    plant.alpha.kill_router();
+    plant.alpha.ok("iqr restore --replace backup plant");
+    plant.alpha.start_router();
+    plant.alpha.await_state(0, "stopped");
+
+    plant.primary.kill_router();
+    plant.alpha.reboot();
+    plant.alpha.await_state(0, "down");
+    plant.alpha.await_state(1, "stopped");
+    assert_eq!(plant.backup.depth("Q"), 0);
+    plant.alpha.ok("dqit /id=q; tcpiqr router.ini /resume=q");
+    plant.alpha.write("Q", 9..10);
+    plant.backup.receives("Q", &numbers(9..10));
+}
+
+#[test]
+fn resuming_passes_over_restored_messages_behind_those_in_doubt() {
+    let mut plant = Plant::new();
+    plant.leave_in_doubt();
+    plant.to_primary.harm(Harm::Reset);
+    plant.go_on_at_backup();
+    plant.alpha.await_depth("Q", 0);
+    plant.backup.stop_router();
+    plant.alpha.await_state(1, "down");
+    plant.alpha.write("Q", 20..22);
+    plant.alpha.ok("iqr backup plant backup");
+    plant.alpha.write("Q", 22..24);
+    plant.to_primary.close(false);
+    plant.alpha.await_depth("Q", 0);
+    plant.alpha.kill_router();
+    plant.alpha.ok("iqr restore --replace backup plant");
+    plant.alpha.start_router();
+    plant.alpha.await_state(0, "stopped");
+    plant.alpha.ok("tcpiqr router.ini /resume=q");
+    plant.alpha.await_depth("Q", 0);
+    assert_eq!(
+        plant.primary.texts("Q"),
+        [numbers(0..15), numbers(20..24)].concat()
+    );
 }

@@ -131,6 +131,16 @@ fn each_mistake_is_named_with_its_line() {
         ),
         (
             "STORE_2",
+            "1.23",
+            "13: refused: '1.23' is not a host's name or address",
+        ),
+        (
+            "=TICKETS",
+            "=A,B",
+            "25: refused: QueueName: 'A,B' is not one name",
+        ),
+        (
+            "STORE_2",
             "a,b,c,d",
             "13: refused: RemoteNode takes 1 to 4 nodes",
         ),
@@ -194,6 +204,11 @@ fn each_mistake_is_named_with_its_line() {
             "17: refused: store1:3000 is in two destinations",
         ),
         (
+            "ROUTER-",
+            "RUOTER-",
+            "2: refused: 'RUOTER' is not one statement",
+        ),
+        (
             "/TO_HUB=PLAN",
             "-",
             "18: refused: the statement is continued",
@@ -231,4 +246,41 @@ fn a_decnet_database_is_found_by_name_and_converted() {
     assert_shows(&shown, &wanted);
     site.refuses(2, "rtrdbs /convert mill.ini", "not a DECnet");
     site.refuses(2, "rtrdbs", "set RTRDEF");
+}
+
+#[test]
+fn lines_that_will_do_nothing_get_a_remark() {
+    let remarks = check(
+        0,
+        format!("{INI}RemotePort=1\nPeers=store\nPeers=192.0.2.1\n"),
+    )
+    .1;
+    assert_shows(
+        &remarks,
+        &[
+            "26: ignored: RemotePort, since a queue with no RemoteNode is polled",
+            "27: ignored: peer store",
+            "28: ignored: peer 192.0.2.1/32",
+        ],
+    );
+    let procedure = DATABASE
+        .replacen('!', "$!", 1)
+        .replace("\nNODE", "\n$ NODE");
+    assert_eq!(check(0, procedure).0, check(0, DATABASE).0);
+}
+
+#[test]
+fn groups_count_toward_the_limit_on_routes() {
+    let homes = String::from_iter((1..4000).map(|group| format!("Group={group}\n")));
+    let file =
+        |outgoing: &str| format!("[GLOBAL]\nBus=1\n[INCOMING]\n{homes}[OUTGOING]\n{outgoing}");
+    let far = "Group=5000\nRemoteNode=far\n";
+    assert_shows(
+        &check(1, file(&format!("{far}Group=5001\nRemoteNode=far\n"))).1,
+        &["at most 4096 routes"],
+    );
+    assert_shows(
+        &check(1, file(&far.repeat(20_000))).1,
+        &["listed twice", "1 line of file refused"],
+    );
 }

@@ -240,13 +240,19 @@ fn every_destination_gets_every_message_even_one_that_was_down() {
 
 #[test]
 fn a_hub_that_filled_up_while_the_link_was_down_drains() {
-    for (limit, kind) in [("/fsize=600", "/jrn"), ("/msize=2048", "")] {
+    let hubs = [("/fsize=600", "/jrn"), ("/msize=2048", "")];
+    for ((limit, kind), is_backup) in hubs.into_iter().flat_map(|hub| [(hub, false), (hub, true)]) {
+        let gone = Host::new("gone", "");
         let mut beta = Host::new("beta", "");
         beta.configure(INCOMING);
         let site = Site::in_memory();
         site.ok(&format!("iqu /create {limit}; iqu /add=q {kind}"));
         let mut alpha = Host::on(site, "alpha");
-        alpha.configure(&route(&beta));
+        alpha.configure(&route(if is_backup {
+            format!("{gone},{beta}")
+        } else {
+            beta.to_string()
+        }));
         alpha.start_router();
         alpha.await_state(0, "down");
         let (hub, mut count) = (alpha.hub(), 0);
@@ -272,4 +278,37 @@ fn a_hub_that_filled_up_while_the_link_was_down_drains() {
         beta.receives("Q", &numbers(0..count));
         wait_until(|| alpha.depth("Q") == 0);
     }
+}
+
+#[test]
+fn a_volatile_queue_takes_writes_and_feeds_others_while_one_peer_is_full() {
+    let (full, healthy) = (
+        Host::running("full", "/cntmax=1", INCOMING),
+        Host::running("healthy", "", INCOMING),
+    );
+    let alpha = Host::running("alpha", "/vol /cntmax=4", &route(&full));
+    for number in 0..20 {
+        alpha.ok(&format!("qit /id=q {number}"));
+    }
+    alpha.ok("iqu /add=more /vol /cntmax=4");
+    alpha.reload(&format!(
+        "[OUTGOING]\nQueueName=MORE\nRemoteQName=Q\nRemoteNode={full}\nRemoteNode={healthy}\n"
+    ));
+    for number in 0..20 {
+        alpha.write("MORE", number..number + 1);
+        healthy.receives("Q", &numbers(0..number + 1));
+    }
+}
+
+#[test]
+fn a_route_back_to_its_own_queue_is_refused() {
+    let mut alpha = Host::new("alpha", "");
+    alpha.write("Q", 0..1);
+    alpha.configure(&format!("{INCOMING}QueueName=TYPO\n{}", route(&alpha)));
+    alpha.start_router();
+    alpha.await_log("the route leads back to its own queue");
+    assert_eq!(alpha.hub().queue_info("Q").unwrap().last_sequence, 1);
+    alpha.await_log(
+        "route=TYPO peer=- retry=- cause=\"peers will be refused: the hub has no queue named TYPO",
+    );
 }

@@ -4,9 +4,11 @@ use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use socket2::{Domain, SockRef, Socket, Type};
+
 use crate::host::{Host, INCOMING, POLLED, numbers, route};
 use crate::relay::Relay;
-use crate::site::{Site, assert_shows};
+use crate::site::{Site, assert_shows, wait_until};
 use crate::wire::*;
 
 /// Gives the folder. `beta` is at that host's address.
@@ -239,6 +241,7 @@ fn scans_floods_and_slow_frames_cost_little_and_disturb_nothing() {
     // The silent ones go by themselves, the oldest to make room and the last after ten seconds.
     assert_eq!(open.last().unwrap().read(&mut [0]).unwrap(), 0);
     assert_eq!(relay.connections(), 1);
+    assert!(beta.status()["connections"].as_u64() > Some(10));
     assert!(peak_megabytes(&beta) < before + 40);
     assert!(beta.log().lines().count() < 20, "{}", beta.log());
 }
@@ -254,4 +257,99 @@ fn a_writer_that_outruns_a_full_queue_is_held_back() {
         (1..50_000).take_while(|&number| peer.0.write_all(&batch(number, b"", &[0; 8000])).is_ok());
     assert!(sent.count() < 10_000);
     assert!(peak_megabytes(&beta) < before + 20);
+    // Nothing is being read from it, and still its end is noticed.
+    SockRef::from(&peer.0)
+        .set_linger(Some(std::time::Duration::ZERO))
+        .unwrap();
+    drop(peer);
+    wait_until(|| beta.status()["connections"] == 0);
+}
+
+#[test]
+fn pollers_that_never_read_do_not_each_cost_a_copy() {
+    let beta = Host::running("beta", "/lngmax=20000000", POLLED);
+    beta.ok("head -c 20000000 /dev/zero | qit /id=q /datafile=-");
+    let before = peak_megabytes(&beta);
+    let _peers = [(); 15].map(|()| {
+        let mut peer = Peer::open(beta.address, READ, "same");
+        peer.0
+            .write_all(&frame(FETCH, &[1, 0, 0, 0, 0, 0, 0, 0]))
+            .unwrap();
+        peer.0.peek(&mut [0]).unwrap();
+        peer
+    });
+    assert!(peak_megabytes(&beta) < before + 130);
+}
+
+#[test]
+fn one_noisy_peer_does_not_fill_the_log_or_silence_it() {
+    let beta = Host::running("beta", "", INCOMING);
+    for number in 0..150 {
+        Peer::connect(beta.address).refusal(&request(1, WRITE, &format!("Q{number}"), ""));
+        Peer::open(beta.address, WRITE, "again");
+    }
+    let other = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+    other
+        .bind(&std::net::SocketAddr::new(beta.address.ip(), 0).into())
+        .unwrap();
+    other.connect(&beta.address.into()).unwrap();
+    Peer(other.into()).refusal(&request(1, WRITE, "WANTED", ""));
+    beta.await_log("add the line QueueName=WANTED");
+    assert!(beta.log().lines().count() < 70);
+}
+
+#[test]
+fn a_certificate_that_peers_would_refuse_is_pointed_out_and_refused() {
+    use rcgen::{CertificateParams, ExtendedKeyUsagePurpose::ClientAuth, Issuer, KeyPair};
+    let mut beta = Host::new("beta", "");
+    let (key, mut authority) = (KeyPair::generate().unwrap(), CertificateParams::default());
+    authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    let authority_pem = authority.self_signed(&key).unwrap().pem();
+    let issuer = Issuer::new(authority, key);
+    let make = |file: &str, names: &[&str], change: fn(&mut CertificateParams)| {
+        let names = Vec::from_iter(names.iter().map(|name| name.to_string()));
+        let (key, mut host) = (
+            KeyPair::generate().unwrap(),
+            CertificateParams::new(names).unwrap(),
+        );
+        host.distinguished_name
+            .push(rcgen::DnType::CommonName, file);
+        change(&mut host);
+        let pem =
+            key.serialize_pem() + &host.signed_by(&key, &issuer).unwrap().pem() + &authority_pem;
+        fs::write(beta.path(file), pem).unwrap();
+    };
+    make("good", &["beta", &beta.address.ip().to_string()], |_| {});
+    make("nameless", &[], |_| {});
+    make("wildcard", &["*.mill.example"], |_| {});
+    make("client", &["alpha"], |it| {
+        it.extended_key_usages = vec![ClientAuth]
+    });
+    make("expired", &["alpha"], |it| {
+        it.not_after = rcgen::date_time_ymd(1999, 1, 1)
+    });
+    for (file, cause) in [
+        ("nameless", "no DNS name"),
+        ("wildcard", "wildcard"),
+        ("client", "server auth"),
+        ("expired", "expired"),
+    ] {
+        beta.configure(&format!("Certificate={file}\n{INCOMING}"));
+        beta.refuses(1, "rtrdbs router.ini", cause);
+    }
+    beta.ok("iqr certificates keys brief --days 3");
+    beta.configure(&format!("Certificate=keys/brief.pem\n{INCOMING}"));
+    assert_shows(
+        &beta.run(0, "rtrdbs router.ini").1,
+        &["expires within 30 days"],
+    );
+
+    beta.configure(&format!("Certificate=good\n{INCOMING}"));
+    beta.start_router();
+    beta.refuses(
+        6,
+        &format!("qit /node={beta} /certificate=nameless /id=q x"),
+        "names no host",
+    );
+    beta.ok(&format!("qit /node={beta} /certificate=client /id=q x"));
 }

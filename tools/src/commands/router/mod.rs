@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use super::remote::Client;
 use super::{counted, default_hub};
-use crate::failure::{Failure, Outcome, Status};
+use crate::failure::{Failure, Outcome, Status, notice};
 use crate::router::config::ini::{self, Surroundings};
 use crate::router::config::{Config, Node, decnet};
 use crate::router::wire::Purpose;
@@ -69,11 +69,29 @@ impl RouterFile {
             host: address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_string(),
             port: config.port,
         };
-        let client = Client::connect(&node, None, Purpose::Status, String::new());
-        client
-            .map_err(|failure| failure.advise("is the router running?"))?
-            .status()
+        let advise = |failure: Failure| match failure.status {
+            Status::Failed => failure.advise("is the router running?"),
+            _ => failure,
+        };
+        let status = Client::connect(&node, None, Purpose::Status, String::new())
+            .map_err(advise)?
+            .status()?;
+        if status["router"] != router_name(&path) {
+            notice(format_args!(
+                "Port {} belongs to the router {}",
+                config.port,
+                screen::text(&status["router"])
+            ));
+        }
+        Ok(status)
     }
+}
+
+fn router_name(file: &Path) -> String {
+    file.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_ascii_uppercase()
 }
 
 /// Shows the remarks, and fails if any refuses its line.

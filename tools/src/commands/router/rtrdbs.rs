@@ -4,7 +4,7 @@ use clap::Parser;
 
 use super::{RouterFile, check, judge};
 use crate::commands::counted;
-use crate::failure::{Failure, Outcome, notice};
+use crate::failure::{Failure, Outcome, Status, notice};
 use crate::output::Output;
 use crate::router::config::{Config, Entrance, decnet};
 use crate::router::server::Settings;
@@ -38,10 +38,13 @@ pub fn run(rtrdbs: Rtrdbs) -> Outcome {
         )));
     }
     let settings = Settings::new(check(&path, &text)?)?;
-    if let Some(flaw) = settings.tls.as_ref().and_then(|tls| tls.flaw.as_ref()) {
-        notice(format_args!(
-            "rtrdbs: peers will refuse this host's certificate: {flaw}"
-        ));
+    if let Some(tls) = &settings.tls
+        && let Some(warning) = tls.warning()
+    {
+        if tls.flaw.is_some() {
+            return Err(Failure::new(Status::Failed, warning));
+        }
+        notice(format_args!("rtrdbs: {warning}"));
     }
     Output::standard()?.print(&escape::prose(&summary(&settings.config)))
 }
@@ -73,7 +76,14 @@ fn summary(config: &Config) -> String {
             .as_ref()
             .map(|_| "holders of a certificate".into()),
     );
-    let mut text = format!("Port     {}, open to {}\n", config.port, open_to.join(", "));
+    let at = config
+        .listen
+        .map_or(String::new(), |address| format!(" of {address}"));
+    let mut text = format!(
+        "Port     {}{at}, open to {}\n",
+        config.port,
+        open_to.join(", ")
+    );
     text.extend(config.incoming.iter().map(|it| entrance("Incoming", it)));
     text.extend(config.polled.iter().map(|it| entrance("Polled", it)));
     for route in &config.routes {

@@ -1,5 +1,6 @@
 //! `TCPIQR`: runs a router, or gives it the operator's decision.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use clap::Parser;
@@ -9,8 +10,9 @@ use super::RouterFile;
 use crate::commands::{counted, default_hub};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
-use crate::router::config::{Config, Route};
-use crate::router::outgoing;
+use crate::router::config::{Config, Destination};
+use crate::router::incoming::streams;
+use crate::router::outgoing::operator;
 use crate::router::server::{self, Settings};
 use crate::{escape, text_file};
 
@@ -21,11 +23,17 @@ pub struct Tcpiqr {
     #[command(flatten)]
     file: RouterFile,
     /// Do not run: let a route go on that stopped because a hub was restored or made anew
-    #[arg(long, value_name = "ROUTE")]
+    #[arg(long, value_name = "ROUTE", group = "decision")]
     resume: Option<String>,
-    /// Do not run: send a route's messages in doubt on, though a node may have them already
-    #[arg(long, value_name = "ROUTE", conflicts_with = "resume")]
+    /// Do not run: send a route's messages in doubt on, though their node may have them already
+    #[arg(long, value_name = "ROUTE", group = "decision")]
     release: Option<String>,
+    /// Whose to release, if several nodes have some
+    #[arg(long, value_name = "HOST[:PORT]", requires = "release")]
+    node: Option<String>,
+    /// Do not run: remove the positions of a sender that has gone for good
+    #[arg(long, value_name = "NODE", group = "decision")]
+    forget: Option<String>,
 }
 
 fn load(path: &Path) -> Outcome<Config> {
@@ -34,63 +42,118 @@ fn load(path: &Path) -> Outcome<Config> {
 
 pub fn run(tcpiqr: Tcpiqr) -> Outcome {
     let path = tcpiqr.file.path()?;
-    if let Some(name) = &tcpiqr.resume {
-        return decide(&load(&path)?, name, "is not stopped", |hub, queue| {
-            let nodes = outgoing::resume(hub, queue)?.into_iter();
-            Ok(nodes.map(|node| format!("goes on to {node}")).collect())
-        });
-    }
-    if let Some(name) = &tcpiqr.release {
-        return decide(
+    let lines = match (&tcpiqr.resume, &tcpiqr.release, &tcpiqr.forget) {
+        (Some(route), ..) => resume(&load(&path)?, &route.to_ascii_uppercase())?,
+        (_, Some(route), _) => release(
             &load(&path)?,
-            name,
-            "has no message in doubt",
-            |hub, queue| {
-                let released = outgoing::release(hub, queue)?.into_iter();
-                let line = |(node, count)| {
-                    format!(
-                        "sends on {} that {node} may have",
-                        counted(count, "message")
-                    )
-                };
-                Ok(released.map(line).collect())
-            },
-        );
-    }
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    server::run(&name.to_ascii_uppercase(), || Settings::new(load(&path)?))
+            &route.to_ascii_uppercase(),
+            tcpiqr.node.as_deref(),
+        )?,
+        (.., Some(node)) => forget(&load(&path)?, &node.to_ascii_uppercase())?,
+        _ => return server::run(&super::router_name(&path), || Settings::new(load(&path)?)),
+    };
+    let text = String::from_iter(lines.iter().map(|line| escape::field(line) + "\n"));
+    Output::standard()?.print(&text)
 }
 
-/// It goes through the hub, so it takes the same rights as the queue, and no running router.
-fn decide(
-    config: &Config,
-    name: &str,
-    if_nothing: &str,
-    act: impl Fn(&Hub, &str) -> iqr::Result<Vec<String>>,
-) -> Outcome {
-    let name = name.to_ascii_uppercase();
+fn attach(hub: &str) -> Outcome<Hub> {
+    Ok(Hub::attach(&Location::from_env()?, hub)?)
+}
+
+fn nothing_to_do<T>(cause: String) -> Outcome<T> {
+    Err(Failure::new(Status::NoMessage, cause))
+}
+
+/// Each hub and queue that goes by the name. A queue that is polled now may have been routed.
+fn routes<'a>(config: &'a Config, name: &str) -> Outcome<Vec<(Hub, &'a str, &'a [Destination])>> {
     let routed = config.routes.iter().filter(|route| route.name() == name);
-    let routed = routed.map(|Route { hub, queue, .. }| (hub, queue));
-    // A queue that is polled now may have been routed.
+    let routed =
+        routed.map(|route| Ok((attach(&route.hub)?, &*route.queue, &route.destinations[..])));
     let polled = config.polled.iter().filter(|polled| polled.queue == name);
-    let queues = Vec::from_iter(routed.chain(polled.map(|polled| (&polled.hub, &polled.queue))));
-    if queues.is_empty() {
-        return Err(Failure::new(
+    let polled = polled.map(|polled| Ok((attach(&polled.hub)?, &*polled.queue, &[][..])));
+    match routed.chain(polled).collect::<Outcome<Vec<_>>>()? {
+        none if none.is_empty() => Err(Failure::new(
             Status::NotFound,
             format!("the file has no route {name}"),
-        ));
+        )),
+        routes => Ok(routes),
     }
-    let mut text = String::new();
-    for (hub, queue) in queues {
-        for line in act(&Hub::attach(&Location::from_env()?, hub)?, queue)? {
-            text += &format!("Route {name} {}\n", escape::field(line));
+}
+
+fn resume(config: &Config, name: &str) -> Outcome<Vec<String>> {
+    let mut lines = Vec::new();
+    for (hub, queue, _) in routes(config, name)? {
+        let nodes = operator::resume(&hub, queue)?.into_iter();
+        lines.extend(nodes.map(|node| format!("Route {name} goes on to {node}")));
+    }
+    if lines.is_empty() {
+        return nothing_to_do(format!("route {name} is not stopped"));
+    }
+    Ok(lines)
+}
+
+fn release(config: &Config, name: &str, wanted: Option<&str>) -> Outcome<Vec<String>> {
+    let wanted = wanted.map(str::to_ascii_lowercase);
+    let is_wanted = |label: &String| {
+        let rest = |wanted: &String| {
+            label
+                .to_ascii_lowercase()
+                .strip_prefix(wanted)
+                .map(str::to_owned)
+        };
+        wanted.as_ref().is_none_or(|wanted| {
+            rest(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', '/']))
+        })
+    };
+    let (routes, mut doubted) = (routes(config, name)?, Vec::new());
+    for route @ (hub, queue, _) in &routes {
+        let labels = operator::doubted_nodes(hub, queue)?
+            .into_iter()
+            .filter(is_wanted);
+        doubted.extend(labels.map(|label| (route, label)));
+    }
+    let labels = BTreeSet::from_iter(doubted.iter().map(|(_, label)| label.as_str()));
+    match labels.len() {
+        0 => return nothing_to_do(format!("route {name} has no message in doubt there")),
+        1 => {}
+        _ => {
+            let labels = Vec::from_iter(labels).join(" and ");
+            return Err(Failure::usage(format!(
+                "messages are in doubt at {labels}; choose with /NODE"
+            )));
         }
     }
-    if text.is_empty() {
-        return Err(Failure::new(
-            Status::NoMessage,
-            format!("route {name} {if_nothing}"),
+    let release = |((hub, queue, destinations), label): (&(Hub, &str, &[Destination]), String)| {
+        let messages = counted(
+            operator::release(hub, queue, destinations, &label)?,
+            "message",
+        );
+        Ok(format!(
+            "Route {name} sends on {messages} that {label} may have"
+        ))
+    };
+    doubted.into_iter().map(release).collect()
+}
+
+fn forget(config: &Config, node: &str) -> Outcome<Vec<String>> {
+    let (mut lines, mut known) = (Vec::new(), BTreeSet::new());
+    for name in BTreeSet::from_iter(config.incoming.iter().map(|entrance| &entrance.hub)) {
+        let hub = attach(name)?;
+        let counts = streams::counts(&hub)?;
+        if let Some(&count) = counts.get(node) {
+            streams::forget(&hub, node)?;
+            lines.push(format!(
+                "Hub {name} has forgotten {} of {node}",
+                counted(count, "stream")
+            ));
+        }
+        known.extend(counts.into_keys());
+    }
+    if lines.is_empty() {
+        let known = Vec::from_iter(known.into_iter().take(100)).join(" ");
+        return nothing_to_do(format!(
+            "no stream is from {node}; the senders are: {known}"
         ));
     }
-    Output::standard()?.print(&text)
+    Ok(lines)
 }

@@ -26,9 +26,14 @@ pub struct Tcpiqrstat {
 }
 
 pub fn run(command: Tcpiqrstat) -> Outcome {
-    let port = command.port.unwrap_or(USUAL_PORT);
+    let lone_port = command
+        .host
+        .as_ref()
+        .and_then(|word| word.parse().ok())
+        .filter(|_| command.port.is_none());
+    let port = command.port.or(lone_port).unwrap_or(USUAL_PORT);
     // No certificate names this address, and this host needs none.
-    let (host, tls) = match &command.host {
+    let (host, tls) = match command.host.as_ref().filter(|_| lone_port.is_none()) {
         Some(host) => (host.as_str(), command.certificate.load()?),
         None => ("127.0.0.1", None),
     };
@@ -137,7 +142,10 @@ fn lines(status: &Value) -> Vec<String> {
                 peer,
                 number(&queue["depth"]),
             );
-            [vec![row], notes(peer)].concat()
+            let is_missing = queue["depth"].is_null() && queue["group"].is_null();
+            let missing = is_missing
+                .then(|| format!("    MISSING: hub {} has no such queue", text(&queue["hub"])));
+            [vec![row], Vec::from_iter(missing), notes(peer)].concat()
         });
         section([title, "Address", "Node", "State"], count, rows.collect());
     }

@@ -1,6 +1,6 @@
 //! The values of a router's file. An error is the reason to refuse the line.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -26,8 +26,8 @@ pub fn items(list: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn queue(text: &str) -> Result<String, String> {
-    // Blanks are legal in a name, but here they are far more likely a comment that lacks its mark.
-    if text.contains(is_blank) {
+    // These are legal in a name, but here they are far more likely a list or a comment.
+    if text.contains(is_blank) || text.contains([',', ';']) {
         let text = shown(text);
         return Err(format!("'{text}' is not one name; a comment starts with !"));
     }
@@ -87,7 +87,11 @@ pub fn time(text: &str, unit_seconds: f64) -> Result<Duration, String> {
 pub fn host(text: &str) -> Result<String, String> {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-$".contains(&byte);
     let is_name = (1..=MAX_HOST_BYTES).contains(&text.len()) && text.bytes().all(is_allowed);
-    if is_name || text.parse::<Ipv6Addr>().is_ok() {
+    // The resolver would take 1.23 or 010.1.1.1 for some other address.
+    let is_numeric = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    if is_name && !is_numeric || text.parse::<IpAddr>().is_ok() {
         return Ok(text.to_ascii_lowercase());
     }
     Err(format!("'{}' is not a host's name or address", shown(text)))

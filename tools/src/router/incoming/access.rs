@@ -64,6 +64,13 @@ pub fn grant(config: &Config, peer: &Peer, open: &Open) -> Result<Grant, Denial>
             ),
         );
     }
+    if peer.names.as_ref().is_some_and(Vec::is_empty) {
+        return deny(
+            Code::NotAllowed,
+            format!("the certificate of {address} names no host"),
+            "it needs a DNS name that is no wildcard".into(),
+        );
+    }
     let entrance = |entrances: &[Entrance], section: &str, how: &str| {
         let queue = &open.queue;
         let line = match iqr::dmq::GroupId::of_hub(queue) {

@@ -7,6 +7,7 @@ mod polling;
 mod receiving;
 mod session;
 mod sessions;
+pub mod streams;
 
 pub use door::Door;
 pub use sessions::Sessions;

@@ -24,7 +24,7 @@ struct Poller {
 
 pub fn serve(visit: &mut Visit<'_>, entrance: &Entrance) -> Result<Never, End> {
     let hub = visit.router.hubs.get(&entrance.hub)?;
-    outgoing::set_aside_for_former_nodes(&hub, &entrance.queue, &entrance.queue, |_, _| false)?;
+    outgoing::prepare_for_polling(&hub, &entrance.queue)?;
     let reader = hub.reader(&entrance.queue)?;
     let info = reader.info()?;
     visit.accept(info.config.journaled, 0, Mark::default());

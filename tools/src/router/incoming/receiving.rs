@@ -7,6 +7,7 @@ use iqr::{Error, ErrorKind};
 
 use super::inlet::Inlet;
 use super::session::{End, Never, Visit};
+use super::streams::{self, MAX_STREAMS};
 use crate::commands::counted;
 use crate::router::board::State;
 use crate::router::config::Entrance;
@@ -16,13 +17,12 @@ use crate::router::net::Fault;
 use crate::router::server::short_name;
 use crate::router::wire::{Carried, Code, Frame, OUT_OF_TURN, Refusal, frame_bytes_for};
 
-const MARKS: &str = "rtr/in ";
-/// In one hub. Each has a mark for good, and peers choose their names.
-const MAX_STREAMS: usize = 10_000;
 const MOST_IN_COMMIT: usize = 8192;
 const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(20));
 /// A queue that is full for less than this is only busy.
 const FULL_TIME: Duration = Duration::from_millis(500);
+/// Saying it again also finds a peer that has gone, while nothing is read from it.
+const REMINDER_TIME: Duration = Duration::from_secs(2);
 const WAY_BACK_TIME: Duration = Duration::from_secs(3);
 
 struct Receiver {
@@ -95,20 +95,30 @@ fn await_way_back(visit: &Visit<'_>, home: GroupId) {
     }
 }
 
+fn check_room_for_stream(inlet: &Inlet) -> Result<(), End> {
+    let counts = streams::counts(&inlet.hub)?;
+    match counts.iter().max_by_key(|(_, count)| **count) {
+        Some((node, count)) if counts.values().sum::<usize>() >= MAX_STREAMS => {
+            let cause = format!(
+                "the hub knows {MAX_STREAMS} streams, and takes no new one; tcpiqr /FORGET={node} there would remove {count}"
+            );
+            Err(End::Refusing(Refusal::new(Code::Busy, cause)))
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Receiver {
     fn open(visit: &Visit<'_>, entrance: &Entrance) -> Result<Self, End> {
         let (session, inlet) = (visit.session, Inlet::open(&visit.router.hubs, entrance)?);
         let stream = Some(&session.open.stream).filter(|stream| !stream.is_empty());
-        let key =
-            stream.map(|stream| format!("{MARKS}{} {} {stream}", entrance.queue, session.node));
+        let key = stream.map(|stream| streams::key(&entrance.queue, &session.node, stream));
         let mark = key
             .as_ref()
             .map(|key| Mark::load(&inlet.hub, key))
             .transpose()?;
-        if mark == Some(Mark::default()) && inlet.hub.keys(MARKS.as_bytes())?.len() >= MAX_STREAMS {
-            let cause =
-                format!("the hub has the marks of {MAX_STREAMS} streams, and takes no new one");
-            return Err(End::Refusing(Refusal::new(Code::Busy, cause)));
+        if mark == Some(Mark::default()) {
+            check_room_for_stream(&inlet)?;
         }
         Ok(Self {
             inlet,
@@ -142,7 +152,7 @@ impl Receiver {
                 Err(error) => {
                     visit.check_alive()?;
                     let full = full.get_or_insert_with(Full::new);
-                    if full.is_news() {
+                    if full.is_time_to_tell() {
                         self.announce(visit, &error);
                     }
                     full.pause();
@@ -158,7 +168,9 @@ impl Receiver {
         if self.full_lines.allows() {
             visit.session.log(format_args!("waiting for room: {cause}"));
         }
-        visit.link.send(&Frame::Waiting(cause));
+        if !visit.link.is_congested() {
+            visit.link.send(&Frame::Waiting(cause));
+        }
     }
 
     fn commit(&mut self, visit: &Visit<'_>, messages: &[Carried<'_>]) -> iqr::Result<()> {
@@ -209,22 +221,24 @@ impl Receiver {
 
 /// A wait for room. Readers do not say when they have made some, so it polls.
 struct Full {
-    since: Instant,
+    next_word: Instant,
     pause: Duration,
-    is_announced: bool,
 }
 
 impl Full {
     fn new() -> Self {
         Self {
-            since: Instant::now(),
+            next_word: Instant::now() + FULL_TIME,
             pause: PAUSES.0,
-            is_announced: false,
         }
     }
 
-    fn is_news(&mut self) -> bool {
-        self.since.elapsed() >= FULL_TIME && !std::mem::replace(&mut self.is_announced, true)
+    fn is_time_to_tell(&mut self) -> bool {
+        let is_time = Instant::now() >= self.next_word;
+        if is_time {
+            self.next_word = Instant::now() + REMINDER_TIME;
+        }
+        is_time
     }
 
     fn pause(&mut self) {

@@ -83,11 +83,8 @@ impl Session {
     }
 
     pub fn log(&self, cause: impl std::fmt::Display) {
-        let peer = format!("{}@{}", self.node, self.peer.address);
-        match self.open.stream.is_empty() {
-            true => log::sparingly(&self.open.queue, &peer, cause),
-            false => log::line(&self.open.queue, &peer, None, cause),
-        }
+        let (queue, address) = (&self.open.queue, self.peer.address);
+        log::of_guest(queue, (&self.node, address), cause);
     }
 }
 
@@ -160,7 +157,9 @@ fn run(router: &Router, session: &Arc<Session>, link: Link) {
         session.log(format_args!("closed: {cause}"));
     }
     // Before a successor can say that it is up.
-    visit.gauge.set(State::Down, &cause, None);
+    visit
+        .gauge
+        .set(State::Down, if is_routine { "" } else { &cause }, None);
     drop(visit.link);
     if router.sessions.remove(session) && session.open.stream.is_empty() {
         visit.gauge.set(State::Up, "", None);

@@ -14,6 +14,8 @@ use crate::router::wire::{Code, Purpose, Refusal};
 /// Clients choose their own names.
 const MAX_VISITORS: usize = 4096;
 
+const MAX_ONLOOKERS: usize = 32;
+
 /// A peer's dealings with one queue, over all of its connections.
 #[derive(Clone)]
 pub struct Visitor {
@@ -46,13 +48,22 @@ impl Sessions {
         let mut stale = list.open.iter().filter(|other| session.replaces(other));
         let leeway = usize::from(stale.any(|other| !other.halt.is_asked()));
         let address = session.peer.address;
-        let theirs = list
-            .open
-            .iter()
-            .filter(|other| other.peer.address == address);
+        // The operator must be able to look at a router that is crowded, and so has room of their own.
+        let kind = |it: &Session| (it.grant == Grant::Status).then_some(it.peer.is_this_host);
+        let limit = if kind(session).is_some() {
+            MAX_ONLOOKERS
+        } else {
+            limit
+        };
+        let rivals = Vec::from_iter(
+            list.open
+                .iter()
+                .filter(|other| kind(other) == kind(session)),
+        );
+        let theirs = rivals.iter().filter(|other| other.peer.address == address);
         let (code, text) = if list.is_closed {
             (Code::Closing, "the router is stopping".into())
-        } else if list.open.len() >= limit + leeway {
+        } else if rivals.len() >= limit + leeway {
             (Code::Busy, format!("the router has {limit} connections"))
         } else if theirs.count() >= limit / 2 + leeway {
             (
@@ -61,7 +72,11 @@ impl Sessions {
             )
         } else {
             let stale = list.open.iter().filter(|other| session.replaces(other));
-            stale.for_each(|other| other.halt.ask("a new connection takes over"));
+            stale.for_each(|other| {
+                other
+                    .halt
+                    .ask(&format!("a new connection takes over, from {address}"))
+            });
             list.open.push(session.clone());
             return Ok(());
         };

@@ -79,6 +79,10 @@ impl Shared {
         self.wake();
     }
 
+    pub(super) fn is_congested(&self) -> bool {
+        self.unsent_bytes.load(Ordering::SeqCst) > UNSENT_BYTES
+    }
+
     pub(super) fn count_sent(&self, bytes: usize) {
         let before = self.unsent_bytes.fetch_sub(bytes, Ordering::SeqCst);
         if before > UNSENT_BYTES {
@@ -136,7 +140,7 @@ impl Link {
     }
 
     pub fn is_congested(&self) -> bool {
-        self.shared.unsent_bytes.load(Ordering::SeqCst) > UNSENT_BYTES
+        self.shared.is_congested()
     }
 
     pub fn fault(&self) -> Option<&Fault> {

@@ -29,6 +29,7 @@ const ROOM_TIME: Duration = Duration::from_secs(10);
 const PACE: (usize, Duration) = (16 << 10, Duration::from_secs(30));
 /// Closing with bytes unread would reset the connection, and the peer might miss our last frames.
 const LINGER: Duration = Duration::from_secs(2);
+static LINGERING: Semaphore = Semaphore::const_new(64);
 
 static OPEN_SOCKETS: AtomicUsize = AtomicUsize::new(0);
 
@@ -84,9 +85,15 @@ impl Socket {
         };
         let lingering = async {
             inbox.closed().await;
-            sleep(LINGER).await;
+            // Sockets that linger count toward no limit, so they must be few and hold little.
+            if let Ok(_place) = LINGERING.try_acquire()
+                && !shared.is_congested()
+            {
+                sleep(LINGER).await;
+            }
         };
         tokio::select! {
+            biased;
             _ = async { tokio::join!(reading, writing) } => {}
             () = lingering => {}
         }

@@ -3,17 +3,21 @@
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
-use rustls::client::Resumption;
+use rustls::client::danger::ServerCertVerifier;
+use rustls::client::{Resumption, WebPkiServerVerifier};
 use rustls::crypto::ring;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::WebPkiClientVerifier;
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::router::config::TlsFiles;
 use crate::text_file::{self, is_blank};
+
+const NOTICE_OF_EXPIRY: Duration = Duration::from_secs(30 * 86_400);
 
 pub struct Credentials {
     pub acceptor: TlsAcceptor,
@@ -23,6 +27,7 @@ pub struct Credentials {
     pub authorities: Vec<CertificateDer<'static>>,
     /// Why those who trust our authorities will refuse our certificate, if they will.
     pub flaw: Option<String>,
+    ends_soon: bool,
 }
 
 /// As the PEM reader needs it, whatever an editor or a mail has done to its lines.
@@ -43,14 +48,27 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     }
 }
 
-/// The DNS names, in lower case.
+/// The DNS names other than wildcards, in lower case.
 pub fn names_in(certificate: &CertificateDer<'_>) -> Vec<String> {
     let parsed = webpki::EndEntityCert::try_from(certificate);
     let names = parsed.iter().flat_map(|parsed| parsed.valid_dns_names());
-    names.map(str::to_ascii_lowercase).collect()
+    names
+        .filter(|name| !name.contains('*'))
+        .map(str::to_ascii_lowercase)
+        .collect()
 }
 
 impl Credentials {
+    pub fn warning(&self) -> Option<String> {
+        let refused = self
+            .flaw
+            .as_ref()
+            .map(|flaw| format!("peers will refuse this host's certificate: {flaw}"));
+        refused.or(self
+            .ends_soon
+            .then(|| "this host's certificate expires within 30 days".into()))
+    }
+
     pub fn load(files: &TlsFiles) -> Result<Self, String> {
         let own = files.certificate.display();
         let mut chain = certificates(&files.certificate)?;
@@ -59,10 +77,15 @@ impl Credentials {
             None if chain.len() > 1 => chain.split_off(chain.len() - 1),
             None => {
                 return Err(format!(
-                    "{own} does not end with its authority's certificate; add an Authority line"
+                    "{own} does not end with its authority's certificate; append that"
                 ));
             }
         };
+        if webpki::EndEntityCert::try_from(&chain[0]).is_err() {
+            return Err(format!(
+                "{own} does not start with a sound certificate of X.509 version 3"
+            ));
+        }
         let key_file = files.key.as_ref().unwrap_or(&files.certificate);
         let key = PrivateKeyDer::from_pem_slice(&read_pem(key_file)?).map_err(|_| {
             format!(
@@ -90,8 +113,31 @@ impl Credentials {
         let roots = Arc::new(roots);
         let verifier =
             WebPkiClientVerifier::builder_with_provider(roots.clone(), provider.clone()).build()?;
-        let verified = verifier.verify_client_cert(&chain[0], &chain[1..], UnixTime::now());
         let name = names_in(&chain[0]).into_iter().next();
+        let as_server =
+            WebPkiServerVerifier::builder_with_provider(roots.clone(), provider.clone()).build()?;
+        let flaw_at = |time: Duration| {
+            let Some(own) = name
+                .as_deref()
+                .and_then(|name| ServerName::try_from(name).ok())
+            else {
+                return Some(
+                    "it has no DNS name among its alternative names, or only a wildcard".into(),
+                );
+            };
+            let time = UnixTime::since_unix_epoch(time);
+            let as_client = verifier
+                .verify_client_cert(&chain[0], &chain[1..], time)
+                .err();
+            let as_server = || {
+                as_server
+                    .verify_server_cert(&chain[0], &chain[1..], &own, &[], time)
+                    .err()
+            };
+            as_client.or_else(as_server).map(|error| error.to_string())
+        };
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let (flaw, ends_soon) = (flaw_at(now), flaw_at(now + NOTICE_OF_EXPIRY).is_some());
 
         let mut server = ServerConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions()?
@@ -109,7 +155,8 @@ impl Credentials {
             connector: Arc::new(client).into(),
             name,
             authorities,
-            flaw: verified.err().map(|error| error.to_string()),
+            flaw,
+            ends_soon,
         })
     }
 }

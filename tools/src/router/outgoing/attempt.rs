@@ -29,7 +29,8 @@ impl<'a> Attempt<'a> {
     pub fn run(mut self) -> Result<(), Trouble> {
         // A backup may go on with the feed meanwhile.
         if self.work.has_own_errand()? {
-            self.send_those_in_doubt()?;
+            let halt = &self.work.hop.halt;
+            self.send_those_in_doubt(|| halt.is_asked())?;
         }
         match self.await_turn()? {
             Some(turn) => self.send_feed(&turn),
@@ -59,26 +60,23 @@ impl<'a> Attempt<'a> {
 
     fn send_feed(&mut self, turn: &Held<'_>) -> Result<(), Trouble> {
         let (work, hop) = (self.work, self.work.hop);
+        let is_to_leave = || hop.halt.is_asked() || !work.turn.is_needed(work.rank);
+        self.check_not_barred()?;
         let (ledger, mut feed) = (work.ledger(), Feed::open(work.hub, work.feed, false)?);
         // A node's messages in doubt are either all on the feed or all on its own queue.
-        if let Some(node) = ledger.doubtful_node(work.feed, work.primary)?
-            && (node != hop.label || work.has_messages_in_doubt()?)
+        if let Some(node) = ledger.doubtful_node(work.feed, work.labels)?
+            && (*node != hop.label || work.has_messages_in_doubt()?)
         {
-            set_aside(
-                ledger,
-                &hop.route_name,
-                (work.feed, &mut feed.reader),
-                &node,
-            )?;
+            set_aside(ledger, &hop.route_name, (work.feed, &mut feed.reader), node)?;
         }
         if work.has_messages_in_doubt()? {
-            self.send_those_in_doubt()?;
-            if hop.halt.is_asked() {
+            self.send_those_in_doubt(is_to_leave)?;
+            if work.has_messages_in_doubt()? {
                 return Ok(());
             }
         }
         let arrived = self.reconcile(&mut feed)?;
-        ledger.begin_sending(work.feed, &hop.label, work.primary)?;
+        ledger.begin_sending(work.feed, &hop.label, work.labels)?;
         hop.gauge.set(State::Up, "", None);
         let role = if work.rank == 0 { "" } else { ", as a backup" };
         match arrived {
@@ -93,10 +91,9 @@ impl<'a> Attempt<'a> {
         }
         turn.begin_flow();
 
-        let is_to_leave = || hop.halt.is_asked() || !work.turn.is_needed(work.rank);
         let (result, is_in_doubt) = self.sender(&mut feed).run(is_to_leave);
         if !is_in_doubt {
-            if_there_is_room(ledger.calm(work.feed))?;
+            if_there_is_room(ledger.calm(work.feed, &hop.label))?;
         }
         if result.is_ok() {
             let cause = hop
@@ -108,12 +105,21 @@ impl<'a> Attempt<'a> {
         result
     }
 
+    fn check_not_barred(&self) -> Result<(), Trouble> {
+        let Some(node) = self.work.barring_node()? else {
+            return Ok(());
+        };
+        Err(Trouble::Stopped(format!(
+            "{node} has shown that this hub was restored or made anew"
+        )))
+    }
+
     fn sender<'s>(&'s mut self, feed: &'s mut Feed) -> Sender<'s> {
         let link = (&mut self.link, self.answer.max_body_bytes as usize);
         Sender::new((self.work.hop, self.work.hub), link, feed, self.progress)
     }
 
-    fn send_those_in_doubt(&mut self) -> Result<(), Trouble> {
+    fn send_those_in_doubt(&mut self, is_to_leave: impl Fn() -> bool) -> Result<(), Trouble> {
         let hop = self.work.hop;
         let mut feed = Feed::open(self.work.hub, &hop.doubt_queue, true)?;
         let (count, arrived) = (feed.info.depth, self.reconcile(&mut feed)?);
@@ -123,7 +129,7 @@ impl<'a> Attempt<'a> {
             None,
             format_args!("no longer in doubt: {messages}, of which the peer had {arrived}"),
         );
-        self.sender(&mut feed).run(|| hop.halt.is_asked()).0?;
+        self.sender(&mut feed).run(is_to_leave).0?;
         self.answer.mark = self.progress.mark;
         Ok(())
     }
@@ -139,6 +145,11 @@ impl<'a> Attempt<'a> {
             queue: work.hub.queue_info(work.feed)?.id,
             holds_their_durable: false,
         };
+        comparison.recall(
+            work.ledger()
+                .doubt(&hop.label)?
+                .and_then(|doubt| doubt.last),
+        );
         let through = comparison.survey(work.hub, &feed.info.name, feed.is_doubt)?;
         let verdict = comparison.verdict();
         let cause = comparison.describe(verdict);
@@ -152,12 +163,9 @@ impl<'a> Attempt<'a> {
                 );
             }
             _ => {
-                work.ledger().stop(&hop.label, theirs)?;
-                let advice = format!("tcpiqr /RESUME={} goes on from there", hop.route_name);
-                return Err(Trouble::Stopped(
-                    verdict,
-                    format!("stopped: {cause}; {advice}"),
-                ));
+                work.ledger()
+                    .stop(&hop.label, theirs, verdict == Verdict::WeAreBehind)?;
+                return Err(Trouble::Stopped(cause));
             }
         }
         let count = self.acknowledge_through(feed, through)?;

@@ -8,6 +8,7 @@ use iqr::{Error, ErrorKind};
 
 use super::doubt::{acknowledge_all, next_step};
 use super::feed::Feed;
+use super::ledger::{self, Ledger};
 use super::route::{Branch, RunningRoute};
 use crate::router::log::{self, Throttle};
 
@@ -17,6 +18,35 @@ const MAX_BYTES: u64 = 128 << 20;
 const MOST_IN_STEP: usize = 4096;
 const PAUSE: Duration = Duration::from_millis(10);
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
+
+/// For each destination, given its nodes. One whose primary has changed keeps the backlog that any
+/// of its nodes had.
+pub fn names(
+    ledger: Ledger<'_>,
+    destinations: &[Vec<String>],
+    users: &[(String, String)],
+) -> iqr::Result<Vec<String>> {
+    let mut names = Vec::from_iter(
+        destinations
+            .iter()
+            .map(|labels| ledger::backlog_queue(ledger.queue, &labels[0])),
+    );
+    let exists = |name: &str| match ledger.hub.queue_info(name) {
+        Err(error) if error.kind() == ErrorKind::QueueNotFound => Ok(false),
+        info => info.map(|_| true),
+    };
+    for (at, labels) in destinations.iter().enumerate() {
+        for (feed, _) in users
+            .iter()
+            .filter(|(feed, label)| feed != ledger.queue && labels.contains(label))
+        {
+            if !exists(&names[at])? && !names.contains(feed) && exists(feed)? {
+                names[at] = feed.clone();
+            }
+        }
+    }
+    Ok(names)
+}
 
 /// It drops messages only if the route's own queue would.
 pub fn add(hub: &Hub, queue: &str, branch: &Branch) -> iqr::Result<()> {
@@ -37,7 +67,7 @@ pub fn add(hub: &Hub, queue: &str, branch: &Branch) -> iqr::Result<()> {
         stale_after: source.stale_after,
         ..QueueConfig::default()
     };
-    hub.add_queue(&branch.backlog_queue, &config).map(drop)
+    hub.add_queue(branch.backlog_queue(), &config).map(drop)
 }
 
 impl RunningRoute {
@@ -73,7 +103,7 @@ impl RunningRoute {
         let writers = self
             .branches
             .iter()
-            .map(|branch| hub.writer(&branch.backlog_queue));
+            .map(|branch| hub.writer(branch.backlog_queue()));
         let writers = writers.collect::<iqr::Result<Vec<_>>>()?;
         let (watch, mut stride, mut full_lines) =
             (feed.reader.watch(), MOST_IN_STEP, Throttle::default());
@@ -93,7 +123,13 @@ impl RunningRoute {
                 Err(_) if stride > 1 => stride /= 2,
                 Err(error) => {
                     if full_lines.allows() {
-                        let cause = format_args!("all destinations wait for room: {error}");
+                        let advice = match error.kind() {
+                            ErrorKind::QueueFull => "a backlog is at its limit",
+                            _ => {
+                                "the hub needs room for a copy of each message for each destination"
+                            }
+                        };
+                        let cause = format_args!("all destinations wait, since {advice}: {error}");
                         log::line(&self.route.name(), log::NONE, Some(PAUSE), cause);
                     }
                     self.halt.sleep(Some(Instant::now() + PAUSE), is_to_end);

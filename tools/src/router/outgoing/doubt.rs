@@ -2,18 +2,16 @@
 //! queue of their own, and wait there for that node or for the operator.
 
 use iqr::codec::Decoder;
-use iqr::hub::{
-    Header, Hub, Message, Outgoing, Properties, QueueConfig, Reader, Select, Transaction,
-};
+use iqr::hub::{Header, Hub, Message, Properties, QueueConfig, Reader, Select, Transaction};
 use iqr::{Error, ErrorKind};
 
-use super::ledger::{self, Ledger};
+use super::ledger::{self, Doubt, Ledger};
 use super::sending::Window;
 use crate::commands::counted;
 use crate::router::log;
 use crate::router::mark::Position;
 
-const MESSAGES_IN_STEP: usize = 1024;
+pub const MESSAGES_IN_STEP: usize = 1024;
 const BYTES_IN_STEP: usize = 1 << 20;
 
 /// A copy on a node's queue keeps the position that it was sent under.
@@ -47,13 +45,18 @@ pub fn next_step(
 
 /// Gives the count. A message that has never been read cannot have been sent, nor one past the window.
 fn move_all(ledger: Ledger<'_>, reader: &mut Reader, label: &str) -> iqr::Result<usize> {
-    let (hub, feed, mut window) = (ledger.hub, reader.info()?, Window::default());
+    let (hub, feed, mut window) = (ledger.hub, reader.info()?, Window::WIDEST);
     let name = ledger::doubt_queue(ledger.queue, label);
     let config = QueueConfig {
         description: format!("From {}, in doubt at {label}", ledger.queue),
         journaled: feed.config.journaled,
         max_readers: 1,
         ..QueueConfig::default()
+    };
+    let last = ledger.doubt(label)?.and_then(|doubt| doubt.last);
+    let mut doubt = Doubt {
+        last,
+        feed: feed.name,
     };
     loop {
         let step = next_step(reader, MESSAGES_IN_STEP, |header| {
@@ -70,12 +73,14 @@ fn move_all(ledger: Ledger<'_>, reader: &mut Reader, label: &str) -> iqr::Result
         let (writer, mut transaction) = (hub.writer(&name)?, hub.transaction());
         for message in &step {
             let (mut copy, mut origin) = (message.to_outgoing(), Vec::new());
-            Position::of(feed.id, &message.header).encode(&mut origin);
+            let position = Position::of(feed.id, &message.header);
+            position.encode(&mut origin);
+            doubt.last = message.header.durable.then_some(position).or(doubt.last);
             copy.properties.origin = &origin;
             transaction.write(&writer, &copy)?;
         }
         acknowledge_all(&mut transaction, reader, &step)?;
-        ledger.stage_doubt(&mut transaction, label, &feed.name)?;
+        ledger.stage_doubt(&mut transaction, label, &doubt)?;
         transaction.commit()?;
     }
 }
@@ -88,7 +93,7 @@ pub fn set_aside(
     label: &str,
 ) -> iqr::Result<()> {
     let count = move_all(ledger, reader, label)?;
-    ledger.calm(feed)?;
+    ledger.calm(feed, label)?;
     if count > 0 {
         let (messages, name) = (
             counted(count, "message"),
@@ -105,60 +110,30 @@ pub fn set_aside(
     Ok(())
 }
 
-/// Does that for nodes that the file no longer has, or no longer feeds from the same queue.
-/// `is_current` gets a feed and a node.
-pub fn set_aside_for_former_nodes(
-    hub: &Hub,
-    queue: &str,
+/// Does that for nodes that the file no longer has, or no longer feeds from the same queue. Each
+/// comes with its former feed.
+pub fn set_aside_for_former_nodes<'a>(
+    ledger: Ledger<'_>,
     route: &str,
-    is_current: impl Fn(&str, &str) -> bool,
+    former: impl IntoIterator<Item = &'a (String, String)>,
 ) -> iqr::Result<()> {
-    let ledger = Ledger { hub, queue };
-    for (feed, label) in ledger.users()? {
-        if is_current(&feed, &label) || ledger.doubtful_node(&feed, &label)?.is_none() {
-            continue;
-        }
-        match hub.reader(&feed) {
-            Err(error) if error.kind() == ErrorKind::QueueNotFound => ledger.calm(&feed)?,
-            reader => set_aside(ledger, route, (&feed, &mut reader?), &label)?,
+    for (feed, label) in former {
+        if !ledger.is_calm(feed, label)? {
+            match ledger.hub.reader(feed) {
+                Err(error) if error.kind() == ErrorKind::QueueNotFound => {
+                    ledger.calm(feed, label)?
+                }
+                reader => set_aside(ledger, route, (feed, &mut reader?), label)?,
+            }
         }
     }
     Ok(())
 }
 
-/// Puts a route's messages in doubt behind those that wait, each with its reason. Gives each node
-/// that had some, and how many.
-pub fn release(hub: &Hub, queue: &str) -> iqr::Result<Vec<(String, usize)>> {
-    let mut released = Vec::new();
-    for (label, feed) in (Ledger { hub, queue }).doubts()? {
-        let name = ledger::doubt_queue(queue, &label);
-        if ledger::depth(hub, &name)? == 0 {
-            continue;
-        }
-        let (mut reader, writer, mut count) = (hub.reader(&name)?, hub.writer(&feed)?, 0);
-        let reason = format!("released by the operator; it may be at {label} too");
-        while let step @ [_, ..] = &next_step(&mut reader, MESSAGES_IN_STEP, |_| true)?[..] {
-            let mut transaction = hub.transaction();
-            for message in step {
-                transaction.write(&writer, &released_copy(message, &reason))?;
-            }
-            acknowledge_all(&mut transaction, &mut reader, step)?;
-            transaction.commit()?;
-            count += step.len();
-        }
-        released.push((label, count));
-    }
-    hub.sync()?;
-    Ok(released)
-}
-
-fn released_copy<'a>(message: &'a Message, reason: &'a str) -> Outgoing<'a> {
-    let mut copy = message.to_outgoing();
-    (copy.beyond_limits, copy.properties.origin) = (true, &[]);
-    if copy.properties.reason.is_empty() {
-        copy.properties.reason = reason.as_bytes();
-    }
-    copy
+/// A queue that was routed may be polled now.
+pub fn prepare_for_polling(hub: &Hub, queue: &str) -> iqr::Result<()> {
+    let ledger = Ledger { hub, queue };
+    set_aside_for_former_nodes(ledger, queue, &ledger.users()?)
 }
 
 pub fn acknowledge_all(

@@ -8,14 +8,13 @@ use iqr::hub::Hub;
 use super::attempt::Attempt;
 use super::ledger::{self, Ledger};
 use super::progress::Progress;
-use super::reconcile::Verdict;
 use super::turn::{Phase, Turn};
 use crate::router::board::{Gauge, State};
-use crate::router::config::{Destination, Node, Route};
+use crate::router::config::{Destination, Entrance, Node, Route};
 use crate::router::halt::Halt;
 use crate::router::log;
 use crate::router::net::{self, Call, Fault, Link};
-use crate::router::server::Router;
+use crate::router::server::{Router, Settings};
 use crate::router::wire::{Frame, OUT_OF_TURN, Open, Opened, Purpose, Refusal, VERSION};
 
 /// Two routers must not keep each other busy with connections that come to nothing.
@@ -37,7 +36,7 @@ pub enum Trouble {
     Refused(Refusal),
     /// Something on this side, which another try at once would meet again.
     Local(iqr::Error),
-    Stopped(Verdict, String),
+    Stopped(String),
 }
 
 impl From<iqr::Error> for Trouble {
@@ -78,7 +77,8 @@ pub struct Work<'a> {
     pub destination: &'a Destination,
     /// The queue that has the destination's messages.
     pub feed: &'a str,
-    pub primary: &'a str,
+    /// Of all of the destination's nodes.
+    pub labels: &'a [String],
     pub turn: &'a Turn,
     pub rank: usize,
     pub hop: &'a Hop,
@@ -96,8 +96,21 @@ impl Work<'_> {
 
     /// Whether messages that are still on the feed may be at this node.
     fn is_doubtful(&self) -> iqr::Result<bool> {
-        let node = self.ledger().doubtful_node(self.feed, self.primary)?;
-        Ok(node.as_ref() == Some(&self.hop.label))
+        Ok(self.ledger().doubtful_node(self.feed, self.labels)? == Some(&self.hop.label))
+    }
+
+    /// Another node of the destination that has found this hub restored.
+    pub fn barring_node(&self) -> iqr::Result<Option<&String>> {
+        for label in self.labels.iter().filter(|label| **label != self.hop.label) {
+            if self.ledger().bars_others(label)? {
+                return Ok(Some(label));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_stopped(&self) -> iqr::Result<bool> {
+        Ok(self.ledger().is_stopped(&self.hop.label)? || self.barring_node()?.is_some())
     }
 
     pub fn has_own_errand(&self) -> iqr::Result<bool> {
@@ -134,16 +147,14 @@ impl Work<'_> {
     fn recover_from(&self, trouble: Trouble, has_worked: bool, start: Instant) {
         let (hop, retry) = (self.hop, self.destination.retry);
         let is_links_fault = matches!(trouble, Trouble::Lost(_) | Trouble::Refused(_));
-        let (state, phase, cause) = match trouble {
-            Trouble::Lost(cause) => (State::Down, Phase::Down, cause),
-            Trouble::Refused(refusal) => (
-                State::Down,
-                Phase::Down,
-                format!("refused: {}", refusal.text),
-            ),
-            Trouble::Local(error) => (State::Down, Phase::Down, error.to_string()),
-            Trouble::Stopped(Verdict::TheyAreBehind, cause) => (State::Stopped, Phase::Down, cause),
-            Trouble::Stopped(_, cause) => (State::Stopped, Phase::Barring, cause),
+        let (state, cause) = match trouble {
+            Trouble::Lost(cause) => (State::Down, cause),
+            Trouble::Refused(refusal) => (State::Down, format!("refused: {}", refusal.text)),
+            Trouble::Local(error) => (State::Down, error.to_string()),
+            Trouble::Stopped(cause) => {
+                let advice = format!("tcpiqr /RESUME={} goes on from there", hop.route_name);
+                (State::Stopped, format!("stopped: {cause}; {advice}"))
+            }
         };
         if hop.halt.is_asked() {
             return hop.log(None, cause);
@@ -156,9 +167,9 @@ impl Work<'_> {
         }
         hop.gauge.set(state, &cause, Some(retry));
         hop.log(Some(retry), cause);
-        self.turn.set(self.rank, phase);
+        self.turn.set(self.rank, Phase::Down);
         let deadline = Instant::now() + retry;
-        let is_resumed = || state == State::Stopped && self.ledger().is_resumed(&hop.label);
+        let is_resumed = || state == State::Stopped && !self.is_stopped().unwrap_or(true);
         hop.halt.sleep(Some(deadline), || {
             hop.halt.is_asked() || hop.halt.take_hurry() || is_resumed()
         });
@@ -181,6 +192,15 @@ impl Work<'_> {
             progress: progress.insert(loaded),
         }
         .run()
+    }
+
+    fn leads_back(&self, settings: &Settings, answer: &Opened) -> bool {
+        let (config, route) = (&settings.config, self.route);
+        let is_own =
+            |entrance: &Entrance| (&entrance.hub, &entrance.queue) == (&route.hub, &route.queue);
+        (&answer.node, self.hop.node.port) == (&settings.node, config.port)
+            && self.destination.queue == route.queue
+            && config.incoming.iter().any(is_own)
     }
 
     /// `None` if the route is stopping.
@@ -214,6 +234,10 @@ impl Work<'_> {
             .receive()?
             .ok_or_else(|| Trouble::Lost("the peer does not answer".into()))?;
         match received.frame()? {
+            Frame::Opened(answer) if self.leads_back(&settings, &answer) => {
+                let cause = "the route leads back to its own queue, or to a host of the same name";
+                Err(iqr::Error::new(iqr::ErrorKind::InvalidArgument, cause).into())
+            }
             Frame::Opened(answer) if answer.version == VERSION => {
                 hop.gauge
                     .change(|figures| figures.far_node = answer.node.clone());

@@ -1,25 +1,47 @@
 //! What a route keeps in its hub. `docs/format.md` lists the keys.
 
+use iqr::codec::Decoder;
 use iqr::hub::{Hub, Transaction};
 
-use crate::router::config::Node;
-use crate::router::mark::Mark;
+use crate::router::config::{Destination, Node};
+use crate::router::mark::{Mark, Position};
 
 /// A node's mark.
 const MARK: &str = "out";
-/// For each queue that feeds a destination, the node that was sent to last.
+/// Present for each node that a feed has had.
 const USER: &str = "user";
-/// Present while that node has confirmed all that it may have. A full hub can still remove a value.
+/// Present while that node can have nothing that is still on the feed. So a full hub can change
+/// nodes, since it can still remove a value.
 const CALM: &str = "calm";
-/// The queue that a node's messages in doubt were taken from.
 const DOUBT: &str = "doubt";
 /// The mark with which a node disagrees; and the same once the operator has accepted it.
 const STOP: &str = "stop";
 const GO: &str = "go";
+/// Present while it is this hub that has lost its past, so that no other node gets anything either.
+const BAR: &str = "bar";
+
+/// What is known of a node's messages in doubt, even after they have gone.
+pub struct Doubt {
+    /// The last journaled one.
+    pub last: Option<Position>,
+    pub feed: String,
+}
 
 /// Names a node and its queue within a route.
 pub fn label(node: &Node, remote_queue: &str) -> String {
     format!("{node}/{remote_queue}")
+}
+
+pub fn labels(destination: &Destination) -> Vec<String> {
+    destination
+        .nodes
+        .iter()
+        .map(|node| label(node, &destination.queue))
+        .collect()
+}
+
+fn on(feed: &str, label: &str) -> String {
+    format!("{feed} {label}")
 }
 
 /// A name that the utilities accept, which has at most 16 characters.
@@ -95,73 +117,140 @@ impl Ledger<'_> {
         self.key(MARK, label)
     }
 
-    /// Each queue that has fed a destination, with the node that was sent to last.
+    fn has(self, kind: &str, name: &str) -> iqr::Result<bool> {
+        Ok(self.get(kind, name)?.is_some())
+    }
+
+    /// Each feed with each node that it has had.
     pub fn users(self) -> iqr::Result<Vec<(String, String)>> {
-        let users = self.all(USER)?.into_iter();
-        Ok(users.map(|(feed, label)| (feed, text(&label))).collect())
+        let pair = |name: &str| {
+            name.split_once(' ')
+                .map(|(feed, label)| (feed.into(), label.into()))
+        };
+        Ok(self
+            .all(USER)?
+            .iter()
+            .filter_map(|(name, _)| pair(name))
+            .collect())
+    }
+
+    /// A hub that was full from the start has no record, and then only the primary is sent to.
+    fn is_unrecorded(self, feed: &str, labels: &[String]) -> iqr::Result<bool> {
+        let mut records = labels.iter().map(|label| self.has(USER, &on(feed, label)));
+        records.try_fold(true, |none, has| Ok(none && !has?))
     }
 
     /// Done early, since by the time that a node answers the hub may be full.
-    pub fn introduce(self, feed: &str, primary: &str) -> iqr::Result<()> {
-        if self.get(USER, feed)?.is_none() {
-            let changes = [
-                (USER, feed, Some(primary.as_bytes())),
-                (CALM, feed, Some(&[][..])),
-            ];
+    pub fn introduce(self, feed: &str, labels: &[String]) -> iqr::Result<()> {
+        let has_sent_unrecorded =
+            self.is_unrecorded(feed, labels)? && self.has(MARK, &labels[0])?;
+        let names = Vec::from_iter(labels.iter().map(|label| on(feed, label)));
+        let mut changes = Vec::new();
+        for (rank, name) in names.iter().enumerate() {
+            if !self.has(USER, name)? {
+                let calm = (rank > 0 || !has_sent_unrecorded).then_some(&[][..]);
+                changes.extend([(USER, &**name, Some(&[][..])), (CALM, name, calm)]);
+            }
+        }
+        if !changes.is_empty() {
             if_there_is_room(self.put(&changes))?;
         }
         Ok(())
     }
 
-    /// The node that may have messages from the head of `feed`. With no record, that is the primary.
-    pub fn doubtful_node(self, feed: &str, primary: &str) -> iqr::Result<Option<String>> {
-        if self.get(CALM, feed)?.is_some() {
-            return Ok(None);
+    pub fn is_calm(self, feed: &str, label: &str) -> iqr::Result<bool> {
+        self.has(CALM, &on(feed, label))
+    }
+
+    /// The one of a destination's nodes that may have messages from the head of `feed`.
+    pub fn doubtful_node<'l>(
+        self,
+        feed: &str,
+        labels: &'l [String],
+    ) -> iqr::Result<Option<&'l String>> {
+        for label in labels {
+            if self.has(USER, &on(feed, label))? && !self.is_calm(feed, label)? {
+                return Ok(Some(label));
+            }
         }
-        Ok(Some(
-            self.get(USER, feed)?
-                .map_or(primary.into(), |label| text(&label)),
-        ))
+        Ok(self.is_unrecorded(feed, labels)?.then(|| &labels[0]))
     }
 
     /// Before anything from `feed` is sent to the node.
-    pub fn begin_sending(self, feed: &str, label: &str, primary: &str) -> iqr::Result<()> {
-        let (user, stir) = (self.get(USER, feed)?, (CALM, feed, None));
-        if user.as_deref() == Some(label.as_bytes()) {
-            return self.put(&[stir]);
+    pub fn begin_sending(self, feed: &str, label: &str, labels: &[String]) -> iqr::Result<()> {
+        let name = on(feed, label);
+        if self.has(USER, &name)? {
+            return self.put(&[(CALM, &name, None)]);
         }
-        match self.put(&[(USER, feed, Some(label.as_bytes())), stir]) {
-            Err(error) if error.is_lack_of_room() && user.is_none() && label == primary => Ok(()),
+        match self.put(&[(USER, &name, Some(&[])), (CALM, &name, None)]) {
+            Err(error)
+                if error.is_lack_of_room()
+                    && label == labels[0]
+                    && self.is_unrecorded(feed, labels)? =>
+            {
+                Ok(())
+            }
             result => result,
         }
     }
 
-    /// Nothing on `feed` can be at any node.
-    pub fn calm(self, feed: &str) -> iqr::Result<()> {
-        self.put(&[(CALM, feed, Some(&[]))])
+    /// Nothing on `feed` can be at the node.
+    pub fn calm(self, feed: &str, label: &str) -> iqr::Result<()> {
+        let name = on(feed, label);
+        self.put(&[(USER, &name, Some(&[])), (CALM, &name, Some(&[]))])
     }
 
     pub fn stage_doubt(
         self,
         transaction: &mut Transaction,
         label: &str,
-        feed: &str,
+        doubt: &Doubt,
     ) -> iqr::Result<()> {
-        transaction.set(self.key(DOUBT, label).as_bytes(), feed.as_bytes())
+        let mut value = Vec::new();
+        doubt.last.unwrap_or_default().encode(&mut value);
+        value.extend(doubt.feed.bytes());
+        transaction.set(self.key(DOUBT, label).as_bytes(), &value)
     }
 
-    /// Each node that has had messages in doubt, with the queue that they came from.
-    pub fn doubts(self) -> iqr::Result<Vec<(String, String)>> {
-        let doubts = self.all(DOUBT)?.into_iter();
-        Ok(doubts.map(|(label, feed)| (label, text(&feed))).collect())
+    pub fn doubt(self, label: &str) -> iqr::Result<Option<Doubt>> {
+        Ok(self.get(DOUBT, label)?.and_then(|value| {
+            let mut fields = Decoder(&value);
+            let last = Some(Position::decode(&mut fields)?).filter(|last| last.sequence != 0);
+            Some(Doubt {
+                last,
+                feed: text(fields.0),
+            })
+        }))
     }
 
-    pub fn stop(self, label: &str, theirs: Mark) -> iqr::Result<()> {
-        self.put(&[(STOP, label, Some(&theirs.to_bytes())), (GO, label, None)])
+    pub fn stop(self, label: &str, theirs: Mark, bars_others: bool) -> iqr::Result<()> {
+        let (mark, bar) = (theirs.to_bytes(), bars_others.then_some(&[][..]));
+        self.put(&[
+            (STOP, label, Some(&mark)),
+            (BAR, label, bar),
+            (GO, label, None),
+        ])
     }
 
-    pub fn is_resumed(self, label: &str) -> bool {
-        self.get(GO, label).is_ok_and(|mark| mark.is_some())
+    pub fn is_stopped(self, label: &str) -> iqr::Result<bool> {
+        self.has(STOP, label)
+    }
+
+    pub fn bars_others(self, label: &str) -> iqr::Result<bool> {
+        self.has(BAR, label)
+    }
+
+    /// Gives the nodes.
+    pub fn accept_stops(self) -> iqr::Result<Vec<String>> {
+        let accept = |(label, mark): (String, Vec<u8>)| {
+            self.put(&[
+                (STOP, &label, None),
+                (BAR, &label, None),
+                (GO, &label, Some(&mark)),
+            ])?;
+            Ok(label)
+        };
+        self.all(STOP)?.into_iter().map(accept).collect()
     }
 
     /// The operator's word counts only for the mark that the route stopped at.
@@ -170,23 +259,13 @@ impl Ledger<'_> {
     }
 
     pub fn forget_stop(self, label: &str) -> iqr::Result<()> {
-        if self.get(STOP, label)?.or(self.get(GO, label)?).is_none() {
+        if !self.has(STOP, label)? && !self.has(GO, label)? {
             return Ok(());
         }
-        self.put(&[(STOP, label, None), (GO, label, None)])
+        self.put(&[(STOP, label, None), (BAR, label, None), (GO, label, None)])
     }
 }
 
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
-}
-
-/// Lets a stopped route go on from where its nodes are. Gives those nodes.
-pub fn resume(hub: &Hub, queue: &str) -> iqr::Result<Vec<String>> {
-    let ledger = Ledger { hub, queue };
-    let accept = |(label, mark): (String, Vec<u8>)| {
-        ledger.put(&[(STOP, &label, None), (GO, &label, Some(&mark))])?;
-        Ok(label)
-    };
-    ledger.all(STOP)?.into_iter().map(accept).collect()
 }

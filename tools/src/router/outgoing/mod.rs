@@ -6,13 +6,13 @@ mod doubt;
 mod feed;
 mod hop;
 mod ledger;
+pub mod operator;
 mod progress;
 mod reconcile;
 mod route;
 mod sending;
 mod turn;
 
-pub use doubt::{release, set_aside_for_former_nodes};
+pub use doubt::prepare_for_polling;
 pub use hop::Hop;
-pub use ledger::resume;
 pub use route::RunningRoute;

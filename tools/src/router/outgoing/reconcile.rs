@@ -33,14 +33,25 @@ pub enum Verdict {
 }
 
 impl Comparison {
+    /// Messages that were in doubt are ours, though the operator may have taken them away since.
+    pub fn recall(&mut self, last_in_doubt: Option<Position>) {
+        let is_up_to = |earlier: Position, later: Position| {
+            earlier.queue == later.queue && earlier.sequence <= later.sequence
+        };
+        if let Some((theirs, last)) = self.theirs.durable.zip(last_in_doubt) {
+            let is_old_news = self.ours.durable.is_some_and(|ours| {
+                is_up_to(theirs, ours) || ours.queue != theirs.queue && ours.epoch == self.epoch
+            });
+            self.holds_their_durable |= is_up_to(theirs, last) && !is_old_news;
+        }
+    }
+
     /// Looks at the head of the queue. Gives the sequence number there up to which all has arrived.
     pub fn survey(&mut self, hub: &Hub, queue: &str, has_origins: bool) -> iqr::Result<u64> {
         let marks = [self.theirs.last, self.theirs.durable].map(Option::unwrap_or_default);
         let furthest = marks[0].sequence.max(marks[1].sequence);
         let (mut browser, mut arrived) = (hub.browser(queue)?, 0);
-        while self.ours != self.theirs
-            && let Some(message) = browser.next_message()?
-        {
+        while let Some(message) = browser.next_message()? {
             let copied = origin(&message.properties()).filter(|_| has_origins);
             let position = copied.unwrap_or(Position::of(self.queue, &message.header));
             if !has_origins && position.sequence > furthest {
@@ -117,7 +128,7 @@ impl Comparison {
                 "the peer's hub was restored or made anew, and lacks messages that it had confirmed"
             }
             Verdict::WeAreBehind => {
-                "this hub was restored or made anew, and may send messages that the peer has had"
+                "this hub was restored or made anew, or another host has this node's name, so the peer may get messages twice"
             }
         };
         format!("{cause} (the peer has {theirs}, and had confirmed {ours})")

@@ -1,16 +1,18 @@
 //! A route's threads: one for each node, and one that prepares the hub and fills the backlogs.
 
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use iqr::dmq::forward_stored;
 use iqr::hub::Hub;
 
+use super::backlog;
+use super::doubt::set_aside_for_former_nodes;
 use super::hop::{Hop, Work};
 use super::ledger::{self, Ledger};
 use super::turn::Turn;
-use super::{backlog, set_aside_for_former_nodes};
 use crate::commands::counted;
 use crate::router::board::State;
 use crate::router::config::{Destination, Route};
@@ -28,17 +30,24 @@ pub struct RunningRoute {
 
 pub struct Branch {
     pub hops: Vec<Hop>,
-    pub backlog_queue: String,
+    labels: Vec<String>,
+    /// Known once the hub is.
+    backlog_queue: OnceLock<String>,
     pub(super) turn: Turn,
 }
 
 impl Branch {
+    pub fn backlog_queue(&self) -> &str {
+        self.backlog_queue.get().map_or("", String::as_str)
+    }
+
     fn new(route: &Route, destination: &Destination, routes_halt: &Halt) -> Self {
         let nodes = destination.nodes.iter();
         let hops = Vec::from_iter(nodes.map(|node| Hop::new(route, destination, node)));
         let halts = hops.iter().map(|hop| &hop.halt).chain([routes_halt]);
         Self {
-            backlog_queue: ledger::backlog_queue(&route.queue, &hops[0].label),
+            labels: ledger::labels(destination),
+            backlog_queue: OnceLock::new(),
             turn: Turn::new(hops.len(), halts.map(|halt| halt.waiter.clone()).collect()),
             hops,
         }
@@ -98,7 +107,7 @@ impl RunningRoute {
 
     fn feed_of<'a>(&'a self, branch: &'a Branch, has_backlogs: bool) -> &'a str {
         if has_backlogs {
-            &branch.backlog_queue
+            branch.backlog_queue()
         } else {
             &self.route.queue
         }
@@ -133,7 +142,7 @@ impl RunningRoute {
                         route,
                         destination,
                         feed: self.feed_of(branch, has_backlogs),
-                        primary: &branch.hops[0].label,
+                        labels: &branch.labels,
                         turn: &branch.turn,
                         rank,
                         hop,
@@ -164,50 +173,55 @@ impl RunningRoute {
             }
         };
         hub.queue_info(&route.queue)?;
-        // A destination that was one of several must first get what it has missed.
-        let has_backlogs =
-            self.branches.len() > 1 || ledger::depth(&hub, &self.branches[0].backlog_queue)? > 0;
-        let is_current = |feed: &str, label: &str| {
-            let branches = self
-                .branches
-                .iter()
-                .filter(|it| self.feed_of(it, has_backlogs) == feed);
-            branches
-                .flat_map(|branch| &branch.hops)
-                .any(|hop| hop.label == label)
-        };
-        set_aside_for_former_nodes(&hub, &route.queue, &route.name(), is_current)?;
         let ledger = Ledger {
             hub: &hub,
             queue: &route.queue,
         };
+        let users = ledger.users()?;
+        let labels = Vec::from_iter(self.branches.iter().map(|branch| branch.labels.clone()));
+        for (branch, name) in self
+            .branches
+            .iter()
+            .zip(backlog::names(ledger, &labels, &users)?)
+        {
+            branch.backlog_queue.get_or_init(|| name);
+        }
+        // A destination that was one of several must first get what it has missed.
+        let has_backlogs =
+            self.branches.len() > 1 || ledger::depth(&hub, self.branches[0].backlog_queue())? > 0;
+        let is_former = |(feed, label): &&(String, String)| {
+            let mut branches = self.branches.iter();
+            !branches.any(|it| self.feed_of(it, has_backlogs) == feed && it.labels.contains(label))
+        };
+        set_aside_for_former_nodes(ledger, &route.name(), users.iter().filter(is_former))?;
         for branch in &self.branches {
             if has_backlogs {
                 backlog::add(&hub, &route.queue, branch)?;
             }
-            ledger.introduce(self.feed_of(branch, has_backlogs), &branch.hops[0].label)?;
+            ledger.introduce(self.feed_of(branch, has_backlogs), &branch.labels)?;
         }
-        self.point_out_leftovers(ledger)?;
+        self.point_out_leftovers(&hub, &users)?;
         Ok((hub, has_backlogs))
     }
 
-    fn point_out_leftovers(&self, ledger: Ledger<'_>) -> iqr::Result<()> {
+    fn point_out_leftovers(&self, hub: &Hub, users: &[(String, String)]) -> iqr::Result<()> {
         let queue = &self.route.queue;
-        let doubts = ledger.doubts()?.into_iter();
-        let doubts = doubts.map(|(label, _)| (ledger::doubt_queue(queue, &label), label));
-        for (name, label) in ledger.users()?.into_iter().chain(doubts) {
+        let theirs = users.iter().flat_map(|(feed, label)| {
+            [feed.clone(), ledger::doubt_queue(queue, label)].map(|name| (name, label))
+        });
+        for (name, label) in BTreeMap::from_iter(theirs) {
             let is_in_use = name == *queue
                 || self
                     .branches
                     .iter()
-                    .any(|branch| branch.backlog_queue == name)
+                    .any(|branch| branch.backlog_queue() == name)
                 || self.hops().any(|hop| hop.doubt_queue == name);
-            if !is_in_use && let count @ 1.. = ledger::depth(ledger.hub, &name)? {
+            if !is_in_use && let count @ 1.. = ledger::depth(hub, &name)? {
                 let messages = counted(count, "message");
                 let cause = format_args!(
                     "the file no longer has this node; {name} keeps {messages} for it"
                 );
-                log::line(&self.route.name(), &label, None, cause);
+                log::line(&self.route.name(), label, None, cause);
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use iqr::hub::Hub;
+use iqr::hub::{Hub, QueueConfig};
 use iqr::{Error, ErrorKind};
 
 use super::doubt::origin;
@@ -25,15 +25,37 @@ const PARTING_TIME: Duration = Duration::from_secs(5);
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 /// What has been sent and not confirmed.
-#[derive(Default)]
 pub struct Window {
     pub messages: usize,
     bytes: usize,
+    limits: (usize, usize),
 }
 
 impl Window {
+    pub const WIDEST: Self = Self {
+        messages: 0,
+        bytes: 0,
+        limits: (WINDOW_MESSAGES, WINDOW_BYTES),
+    };
+
+    /// A volatile queue must always have something to drop, and a held message is never dropped.
+    fn of(queue: &QueueConfig) -> Self {
+        let narrow = |widest: usize, limit: u64| match limit {
+            1.. if queue.volatile => widest.min((limit as usize / 2).max(1)),
+            _ => widest,
+        };
+        let limits = (
+            narrow(WINDOW_MESSAGES, queue.max_messages),
+            narrow(WINDOW_BYTES, queue.max_bytes),
+        );
+        Self {
+            limits,
+            ..Self::WIDEST
+        }
+    }
+
     pub fn has_room(&self) -> bool {
-        self.messages < WINDOW_MESSAGES && self.bytes < WINDOW_BYTES
+        self.messages < self.limits.0 && self.bytes < self.limits.1
     }
 
     pub fn add(&mut self, body_bytes: usize) {
@@ -73,6 +95,7 @@ impl<'a> Sender<'a> {
         progress: &'a mut Progress,
     ) -> Self {
         Self {
+            window: Window::of(&feed.info.config),
             hop,
             hub,
             link,
@@ -80,7 +103,6 @@ impl<'a> Sender<'a> {
             progress,
             max_body_bytes,
             flight: VecDeque::new(),
-            window: Window::default(),
             full_lines: Throttle::default(),
         }
     }

@@ -13,8 +13,6 @@ pub enum Phase {
     Down,
     /// Connected, and has or wants the turn.
     Ready,
-    /// It has found that our hub was restored, so its backups must get nothing either.
-    Barring,
 }
 
 struct State {

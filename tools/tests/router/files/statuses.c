@@ -18,6 +18,7 @@ int main(int argc, char **argv)
     iqr_remote *in = iqr_remote_open(argv[1], port, IQR_REMOTE_READ, "q", "VAX1", "in");
     iqr_remote *unlisted = iqr_remote_open(argv[1], port, IQR_REMOTE_WRITE, "other", "VAX1", "x");
     iqr_remote *dead = iqr_remote_open(argv[3], (unsigned)atoi(argv[4]), IQR_REMOTE_WRITE, "q", "VAX1", "x");
+    iqr_remote *twin = iqr_remote_open(argv[1], port, IQR_REMOTE_WRITE, "q", "VAX1", "out");
     iqr_remote_info info;
     unsigned long tag;
 
@@ -50,6 +51,14 @@ int main(int argc, char **argv)
     GIVES(SUCCESS, iqr_remote_read(in, buffer, sizeof buffer, 5, &info));
     CHECK(info.sequence == 2 && info.length == 0);
 
+    /* Its twin takes the number that it would have used, and it must not take that for its own. */
+    GIVES(SUCCESS, iqr_remote_ack(in));
+    GIVES(SUCCESS, iqr_remote_write(twin, "same", 4, 0, 19));
+    CHECK(!(iqr_remote_write(out, "same", 4, 0, 19) & 1));
+    GIVES(REFUSED, iqr_remote_write(out, "same", 4, 0, 19));
+    CHECK(strstr(iqr_remote_error(out), "another program"));
+
+    iqr_remote_close(twin);
     iqr_remote_close(out);
     iqr_remote_close(in);
     iqr_remote_close(unlisted);

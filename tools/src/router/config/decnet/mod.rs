@@ -36,13 +36,13 @@ struct LogicalNode {
 /// The new file's lines, each with the line of the old one that it comes from.
 type Lines = Vec<(usize, String)>;
 
-/// By its first statement.
+/// It has a statement, and no section.
 pub fn is_database(text: &str) -> bool {
-    let starts = text_file::lines(text).map(|(line, _)| statements::pieces(line)[0]);
-    let first = starts
-        .map(|start| start.trim_matches(is_blank))
-        .find(|start| !start.is_empty());
-    first.is_some_and(|start| statements::verb(start.trim_end_matches('-')).is_ok())
+    let starts = || {
+        text_file::lines(text).map(|(line, _)| statements::pieces(line)[0].trim_matches(is_blank))
+    };
+    !starts().any(|start| start.starts_with('['))
+        && starts().any(|start| statements::verb(start.trim_end_matches('-')).is_ok())
 }
 
 /// The result counts only if no remark refuses its line.

@@ -68,12 +68,14 @@ fn complete(word: &str, names: &[&'static str], what: &str) -> Result<&'static s
 }
 
 pub fn verb(word: &str) -> Result<&'static str, String> {
-    let word = word.trim_start_matches('$');
     complete(word, &[ROUTER, NODE, ROUTE, RECEIVE], "statement")
 }
 
 /// Outside quotes: the pieces between slashes, up to any comment.
 pub fn pieces(line: &str) -> Vec<&str> {
+    // As in a command procedure.
+    let line = line.trim_start_matches(is_blank);
+    let line = line.strip_prefix('$').unwrap_or(line);
     let (mut pieces, mut start, mut is_quoted) = (Vec::new(), 0, false);
     let mut end = line.len();
     for (at, character) in line.char_indices() {

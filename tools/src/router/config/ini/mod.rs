@@ -13,7 +13,9 @@ use crate::router::wire::MAX_NODE_BYTES;
 use crate::text_file::Remark;
 use blocks::Block;
 
-const USUAL_MAX_CONNECTIONS: u16 = 512;
+const LEAST_USUAL_CONNECTIONS: usize = 512;
+/// Each route to a queue takes one, and one address may have half of all.
+const USUAL_CONNECTIONS_PER_QUEUE: usize = 4;
 
 /// What the file need not say.
 pub struct Surroundings<'a> {
@@ -45,6 +47,18 @@ pub fn read(text: &str, surroundings: Surroundings<'_>) -> (Config, Vec<Remark>)
     let incoming = blocks.incoming.iter();
     config.incoming = reader.entrances(incoming);
     reader.read_outgoing(&blocks.outgoing, &mut config);
+    if config.max_connections == 0 {
+        let queues = config.incoming.len() + config.polled.len();
+        config.max_connections = LEAST_USUAL_CONNECTIONS.max(USUAL_CONNECTIONS_PER_QUEUE * queues);
+    }
+    for block in blocks
+        .incoming
+        .iter()
+        .chain(&blocks.outgoing)
+        .filter(|_| config.tls.is_none())
+    {
+        point_out_barred_peers(block, &config, &mut reader.remarks);
+    }
     if blocks.incoming.is_empty() && blocks.outgoing.is_empty() {
         let cause = "the file lists no queue under [INCOMING] or [OUTGOING]";
         let is_news = reader.remarks.0.is_empty();
@@ -84,7 +98,7 @@ fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Conf
             .get("Port", remarks, values::port)
             .unwrap_or(USUAL_PORT),
         heartbeat: heartbeat.unwrap_or(USUAL_HEARTBEAT),
-        max_connections: limit.unwrap_or(USUAL_MAX_CONNECTIONS).into(),
+        max_connections: limit.unwrap_or(0).into(),
         allow,
         tls: certificate.map(|certificate| TlsFiles {
             certificate,
@@ -111,6 +125,28 @@ fn peers(block: &Block<'_>, key: &'static str, remarks: &mut Remarks) -> Peers {
         remarks.check(setting.line, values::add_peers(&mut peers, setting.value));
     }
     peers
+}
+
+/// `Peers` narrows who may connect, and lets nobody in.
+fn point_out_barred_peers(block: &Block<'_>, config: &Config, remarks: &mut Remarks) {
+    for setting in block.all("Peers") {
+        let mut peers = Peers::default();
+        let _ = values::add_peers(&mut peers, setting.value);
+        let is_far =
+            |network: &&ipnet::IpNet| config.allow.is_empty() && !network.addr().is_loopback();
+        let barred = peers
+            .networks
+            .iter()
+            .find(is_far)
+            .map(|network| format!("{network}, which needs an Allow line too"));
+        let named = peers
+            .names
+            .first()
+            .map(|name| format!("{name}, since a name needs a Certificate line"));
+        if let Some(cause) = named.or(barred) {
+            remarks.add(setting.line, false, format!("peer {cause}"));
+        }
+    }
 }
 
 impl Reader {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use iqr::dmq::link_queue;
+use iqr::dmq::{GroupId, link_queue};
 
 use super::Reader;
 use super::blocks::Block;
@@ -20,7 +20,22 @@ impl Reader {
             block.head().key == "Group" || lines.any(|line| !line.value.is_empty())
         };
         let (routed, polled): (Vec<_>, Vec<_>) = blocks.iter().partition(has_nodes);
+        for block in &polled {
+            let for_routes = ["RemotePort", "RemoteQName", "RetryTimer", "MinCon", "Tls"];
+            for setting in block
+                .0
+                .iter()
+                .filter(|setting| for_routes.contains(&setting.key))
+            {
+                let cause = format!(
+                    "{}, since a queue with no RemoteNode is polled: clients may read it",
+                    setting.key
+                );
+                self.remarks.add(setting.line, false, cause);
+            }
+        }
         config.polled = self.entrances(polled.into_iter());
+        let homes = Vec::from_iter(config.incoming.iter().filter_map(|entrance| entrance.group));
 
         let mut places = HashMap::new();
         for polled in &config.polled {
@@ -29,11 +44,9 @@ impl Reader {
         let mut lines = Vec::new();
         for block in routed {
             let line = block.head().line;
-            if config.routes.len() > MAX_ROUTES {
-                let cause = format!("a router has at most {MAX_ROUTES} routes");
-                return self.remarks.refuse(line, cause);
-            }
-            for route in self.routes(block, config) {
+            let routes = self.routes(block, config, &homes);
+            let is_of_groups = block.head().key == "Group";
+            for route in routes {
                 let key = (route.hub.clone(), route.queue.clone());
                 let next = config.routes.len();
                 let joined = match *places.entry(key).or_insert(Some(next)) {
@@ -53,7 +66,15 @@ impl Reader {
                         join(&mut config.routes[known], route)
                     }
                 };
-                self.remarks.check(line, joined);
+                if config.routes.len() > MAX_ROUTES {
+                    return self
+                        .remarks
+                        .refuse(line, format!("a router has at most {MAX_ROUTES} routes"));
+                }
+                // Each of its other routes, and each repetition, would say the same.
+                if self.remarks.check(line, joined).is_none() && is_of_groups {
+                    return;
+                }
             }
         }
         for (route, line) in config.routes.iter().zip(lines) {
@@ -67,7 +88,7 @@ impl Reader {
     }
 
     /// A far group has a route from each group of this host.
-    fn routes(&mut self, block: &Block<'_>, config: &Config) -> Vec<Route> {
+    fn routes(&mut self, block: &Block<'_>, config: &Config, homes: &[GroupId]) -> Vec<Route> {
         let remarks = &mut self.remarks;
         block.refuse_any("Peers", remarks, "is for incoming and polled queues");
         let least = block.get("MinCon", remarks, |n| values::number(n, 0..=u16::MAX));
@@ -86,7 +107,6 @@ impl Reader {
             return Vec::new();
         };
         let destinations = self.destinations(block, &far.hub_name(), config);
-        let homes = Vec::from_iter(config.incoming.iter().filter_map(|entrance| entrance.group));
         let problem = match block
             .all("RemoteNode")
             .filter(|line| !line.value.is_empty())
@@ -101,7 +121,7 @@ impl Reader {
             self.remarks.refuse(block.head().line, problem);
             return Vec::new();
         }
-        let route = |home: &iqr::dmq::GroupId| Route {
+        let route = |home: &GroupId| Route {
             hub: home.hub_name(),
             queue: link_queue(far.group),
             groups: Some((*home, far.group)),

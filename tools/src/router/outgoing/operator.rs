@@ -1,0 +1,87 @@
+//! The operator's decisions. They go through the hub, so they take its rights, and no running router.
+
+use iqr::hub::{Hub, Message, Outgoing};
+use iqr::{Error, ErrorKind};
+
+use super::backlog;
+use super::doubt::{MESSAGES_IN_STEP, acknowledge_all, next_step};
+use super::ledger::{self, Ledger};
+use crate::router::config::Destination;
+
+/// Lets a stopped route go on from where its nodes are. Gives those nodes.
+pub fn resume(hub: &Hub, queue: &str) -> iqr::Result<Vec<String>> {
+    Ledger { hub, queue }.accept_stops()
+}
+
+/// The nodes that have messages in doubt.
+pub fn doubted_nodes(hub: &Hub, queue: &str) -> iqr::Result<Vec<String>> {
+    let mut nodes = Vec::new();
+    for (_, label) in (Ledger { hub, queue }).users()? {
+        if !nodes.contains(&label) && ledger::depth(hub, &ledger::doubt_queue(queue, &label))? > 0 {
+            nodes.push(label);
+        }
+    }
+    Ok(nodes)
+}
+
+/// The queue from which the file now feeds the node's destination. A polled queue has no destinations.
+fn present_feed(
+    ledger: Ledger<'_>,
+    destinations: &[Destination],
+    label: &str,
+) -> iqr::Result<String> {
+    let labels = Vec::from_iter(destinations.iter().map(ledger::labels));
+    let backlogs = backlog::names(ledger, &labels, &ledger.users()?)?;
+    let former = ledger
+        .doubt(label)?
+        .map(|doubt| doubt.feed)
+        .unwrap_or_default();
+    let own = labels
+        .iter()
+        .position(|labels| labels.iter().any(|known| known == label));
+    let own = own.or(backlogs.iter().position(|backlog| *backlog == former));
+    match own {
+        Some(at) if destinations.len() > 1 => Ok(backlogs[at].clone()),
+        _ if destinations.len() <= 1 && (own.is_some() || former == ledger.queue) => {
+            Ok(ledger.queue.into())
+        }
+        _ => {
+            let name = ledger::doubt_queue(ledger.queue, label);
+            let cause = format!(
+                "the file has no destination in place of {label}; take its messages off {name} with dqit, or route that queue"
+            );
+            Err(Error::new(ErrorKind::QueueNotFound, cause))
+        }
+    }
+}
+
+/// Puts a node's messages in doubt behind those that wait, each with its reason. Gives the count.
+pub fn release(
+    hub: &Hub,
+    queue: &str,
+    destinations: &[Destination],
+    label: &str,
+) -> iqr::Result<usize> {
+    let writer = hub.writer(&present_feed(Ledger { hub, queue }, destinations, label)?)?;
+    let (mut reader, mut count) = (hub.reader(&ledger::doubt_queue(queue, label))?, 0);
+    let reason = format!("released by the operator; it may be at {label} too");
+    while let step @ [_, ..] = &next_step(&mut reader, MESSAGES_IN_STEP, |_| true)?[..] {
+        let mut transaction = hub.transaction();
+        for message in step {
+            transaction.write(&writer, &released_copy(message, &reason))?;
+        }
+        acknowledge_all(&mut transaction, &mut reader, step)?;
+        transaction.commit()?;
+        count += step.len();
+    }
+    hub.sync().map(|()| count)
+}
+
+fn released_copy<'a>(message: &'a Message, reason: &'a str) -> Outgoing<'a> {
+    let mut copy = message.to_outgoing();
+    (copy.beyond_limits, copy.properties.origin) = (true, &[]);
+    if copy.properties.reason.is_empty() {
+        copy.properties.reason = reason.as_bytes();
+    }
+    copy
+}
