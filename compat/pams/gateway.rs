@@ -35,6 +35,8 @@ impl Gateway {
             stored_for: BTreeSet::new(),
         }));
         let mut post = Post::new(location, group);
+        // An earlier router may have died between a commit and its tidying.
+        let _ = post.forward_all();
         post.staging = Staging(Some(arrival.clone()));
         Self { post, arrival }
     }

@@ -124,9 +124,10 @@ impl Client {
             node: node.clone(),
             tls,
             open,
+            frame_bytes: frame_bytes_for(iqr::hub::MAX_BODY_BYTES),
         };
         let link = net::dial(&runtime, call, halt.waiter.clone());
-        link.accept_frames_of(frame_bytes_for(iqr::hub::MAX_BODY_BYTES));
+
         let mut client = Self {
             node: node.clone(),
             halt,

@@ -54,8 +54,8 @@ impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "message {} of epoch {:08x}",
-            self.sequence, self.epoch as u32
+            "message {} of queue {:04x} in epoch {:04x}",
+            self.sequence, self.queue as u16, self.epoch as u16
         )
     }
 }

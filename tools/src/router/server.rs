@@ -14,7 +14,7 @@ use super::config::Config;
 use super::hubs::Hubs;
 use super::incoming::{Door, Sessions};
 use super::net::tls::Credentials;
-use super::outgoing::RunningRoute;
+use super::outgoing::{self, RunningRoute};
 use super::wire::MAX_NODE_BYTES;
 use super::{lock, log, net};
 use crate::commands::counted;
@@ -94,6 +94,8 @@ impl Router {
         let stays = |running: &Arc<RunningRoute>| trusts_alike && wanted.contains(&running.route);
         let (staying, leaving): (Vec<_>, Vec<_>) = self.routes().into_iter().partition(stays);
         stop_routes(&leaving, "the file has changed");
+        // A new route may need the queue that a poller has had.
+        self.sessions.await_halted();
         staying.iter().for_each(|running| running.hurry());
         let routes = wanted.iter().map(|route| {
             let running = staying.iter().find(|running| running.route == *route);
@@ -117,12 +119,11 @@ impl Router {
         }
         // Attaching may take as long as a recovery.
         let router = self.clone();
-        let _ =
-            thread::Builder::new().spawn(move || router.point_out_missing_queues(&settings.config));
+        let _ = thread::Builder::new().spawn(move || router.look_over_queues(&settings.config));
     }
 
-    /// Or nobody would know until a peer came.
-    fn point_out_missing_queues(&self, config: &Config) {
+    /// Logs what nobody would otherwise know until a peer came.
+    fn look_over_queues(&self, config: &Config) {
         const MOST_LINES: usize = 20;
         let entrances = config
             .incoming
@@ -137,6 +138,10 @@ impl Router {
                 .and_then(|hub| queues.try_for_each(|queue| hub.queue_info(queue).map(drop)));
             Some((&entrance.queue, found.err()?))
         });
+        for polled in &config.polled {
+            let hub = self.hubs.get(&polled.hub);
+            let _ = hub.and_then(|hub| outgoing::point_out_leftovers(&hub, &polled.queue));
+        }
         for (queue, error) in problems.take(MOST_LINES) {
             log::line(
                 queue,

@@ -52,6 +52,7 @@ impl Plant {
 
     fn bring_primary_back(&self) {
         self.to_primary.close(false);
+        self.alpha.await_state(0, "up");
         self.alpha.await_state(1, "standby");
         self.alpha.write("Q", 20..25);
         self.primary
@@ -111,6 +112,12 @@ fn the_operator_can_release_them_and_they_say_so() {
     plant.leave_in_doubt();
     plant.to_primary.harm(Harm::Reset);
     plant.go_on_at_backup();
+    plant.alpha.refuses(
+        2,
+        "iqu /modify=q /reader; tcpiqr router.ini /release=q",
+        "/NOREADER",
+    );
+    plant.alpha.ok("iqu /modify=q /noreader");
     assert_shows(
         &plant.alpha.ok("tcpiqr router.ini /release=q"),
         &["Route Q sends on 10 messages"],
@@ -145,7 +152,9 @@ fn a_node_that_leaves_the_file_keeps_its_doubt() {
     plant.alpha.kill_router();
     plant.alpha.configure(&route(&plant.backup));
     plant.alpha.start_router();
-    plant.alpha.await_log("the file no longer has this node");
+    plant
+        .alpha
+        .await_log("the file no longer has this destination or node");
     plant.alpha.write("Q", 15..20);
     plant.backup.receives("Q", &numbers(15..20));
 }
@@ -226,6 +235,8 @@ fn what_the_router_stores_is_what_the_format_says() {
     );
     let mut wanted = [
         (format!("rtr/calm Q Q {primary}"), Vec::new()),
+        (format!("rtr/armed Q Q {backup}"), Vec::new()),
+        (format!("rtr/busy Q Q {backup}"), Vec::new()),
         (
             format!("rtr/doubt Q {primary}"),
             [&mark(15)[..24], b"Q"].concat(),
@@ -292,16 +303,25 @@ fn released_messages_go_where_the_file_now_sends_their_destination() {
 #[test]
 fn a_destination_keeps_its_backlog_when_its_nodes_change_places() {
     let other = Host::running("other", "", INCOMING);
-    let (mut first, second) = (Host::new("first", ""), Host::new("second", ""));
+    let (mut first, mut second) = (Host::new("first", ""), Host::new("second", ""));
     let file = |nodes: String| format!("{}RemoteNode={nodes}\n", route(&other));
-    let alpha = Host::running("alpha", "", &file(format!("{second},{first}")));
+    // Each has had a backlog of its own.
+    let alpha = Host::running("alpha", "", &file(format!("{second}\nRemoteNode={first}")));
+    alpha.await_state(0, "up");
+    alpha.reload(&file(format!("{second},{first}")));
     alpha.write("Q", 0..2);
     other.receives("Q", &numbers(0..2));
     alpha.reload(&file(format!("{first},{second}")));
     alpha.write("Q", 2..3);
-    first.configure(INCOMING);
-    first.start_router();
-    first.receives("Q", &numbers(0..3));
+    other.receives("Q", &numbers(0..3));
+    // The backlog stays with the primary when its old one becomes a destination again.
+    alpha.reload(&file(format!("{second}\nRemoteNode={first}")));
+    alpha.write("Q", 3..4);
+    for (host, wanted) in [(&mut first, 0..4), (&mut second, 3..4)] {
+        host.configure(INCOMING);
+        host.start_router();
+        host.receives("Q", &numbers(wanted));
+    }
 }
 
 #[test]
@@ -325,9 +345,17 @@ fn a_restore_that_the_primary_has_found_stops_the_backup_for_good() {
     plant.alpha.await_state(0, "down");
     plant.alpha.await_state(1, "stopped");
     assert_eq!(plant.backup.depth("Q"), 0);
-    plant.alpha.ok("dqit /id=q; tcpiqr router.ini /resume=q");
+    // Only the primary can tell which of the restored messages have arrived.
+    plant.alpha.ok("tcpiqr router.ini /resume=q");
     plant.alpha.write("Q", 9..10);
-    plant.backup.receives("Q", &numbers(9..10));
+    let tries = plant.backup.count_in_log("connected");
+    wait_until(|| {
+        plant.backup.count_in_log("connected") > tries + 1
+            || plant.backup.log().contains("no more of")
+    });
+    plant.primary.start_router();
+    plant.primary.receives("Q", &numbers(0..10));
+    assert_eq!(plant.backup.depth("Q"), 0);
 }
 
 #[test]

@@ -239,45 +239,57 @@ fn every_destination_gets_every_message_even_one_that_was_down() {
 }
 
 #[test]
-fn a_hub_that_filled_up_while_the_link_was_down_drains() {
-    let hubs = [("/fsize=600", "/jrn"), ("/msize=2048", "")];
-    for ((limit, kind), is_backup) in hubs.into_iter().flat_map(|hub| [(hub, false), (hub, true)]) {
-        let gone = Host::new("gone", "");
-        let mut beta = Host::new("beta", "");
-        beta.configure(INCOMING);
-        let site = Site::in_memory();
-        site.ok(&format!("iqu /create {limit}; iqu /add=q {kind}"));
-        let mut alpha = Host::on(site, "alpha");
-        alpha.configure(&route(if is_backup {
-            format!("{gone},{beta}")
-        } else {
-            beta.to_string()
-        }));
-        alpha.start_router();
-        alpha.await_state(0, "down");
-        let (hub, mut count) = (alpha.hub(), 0);
-        let writer = hub.writer("Q").unwrap();
-        while writer
-            .write(&Outgoing::new(count.to_string().as_bytes()))
-            .is_ok()
-        {
-            count += 1;
-        }
-        // Not even a short value fits now.
-        for key in 0u32..100_000 {
-            let mut transaction = hub.transaction();
-            match kind {
-                "/jrn" => transaction.set(&key.to_le_bytes(), b"").unwrap(),
-                _ => transaction.set_transient(&key.to_le_bytes(), b"").unwrap(),
+fn a_hub_that_has_filled_up_drains_to_its_primary_or_its_backup() {
+    for (limit, kind) in [("/fsize=600", "/jrn"), ("/msize=2048", "")] {
+        for primary_is in ["back", "away", "full"] {
+            let [mut primary, mut backup] = [Host::new("primary", ""), Host::new("backup", "")];
+            [&primary, &backup]
+                .iter()
+                .for_each(|host| host.configure(INCOMING));
+            if primary_is == "full" {
+                primary.ok("iqu /modify=q /cntmax=1; qit /id=q x");
+                primary.start_router();
             }
-            if transaction.commit().is_err() {
-                break;
+            let site = Site::in_memory();
+            site.ok(&format!("iqu /create {limit}; iqu /add=q {kind}"));
+            let mut alpha = Host::on(site, "alpha");
+            alpha.configure(&route(format!("{primary},{backup}")));
+            alpha.start_router();
+            alpha.await_state(0, if primary_is == "full" { "up" } else { "down" });
+            let count = fill(&alpha, !kind.is_empty());
+
+            if primary_is == "full" {
+                primary.stop_router();
             }
+            let taker = if primary_is == "back" {
+                &mut primary
+            } else {
+                &mut backup
+            };
+            taker.start_router();
+            taker.receives("Q", &numbers(0..count));
+            wait_until(|| alpha.depth("Q") == 0);
         }
-        beta.start_router();
-        beta.receives("Q", &numbers(0..count));
-        wait_until(|| alpha.depth("Q") == 0);
     }
+}
+
+/// A container until not even a short value fits. Gives the number of messages.
+fn fill(host: &Host, is_journaled: bool) -> u64 {
+    let (hub, mut count) = (host.hub(), 0u64);
+    let writer = hub.writer("Q").unwrap();
+    while writer
+        .write(&Outgoing::new(count.to_string().as_bytes()))
+        .is_ok()
+    {
+        count += 1;
+    }
+    let fits = |key: u32| {
+        let mut transaction = hub.transaction();
+        transaction.set(&key.to_le_bytes(), b"").unwrap();
+        transaction.commit().is_ok()
+    };
+    assert!(!is_journaled || !(0..100_000).all(fits));
+    count
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::net::TcpStream;
 
-use crate::host::{Host, INCOMING, listener, numbers, route};
+use crate::host::{Host, INCOMING, POLLED, listener, numbers, route};
 use crate::relay::Relay;
+use crate::wire::{Peer, READ};
 
 #[test]
 fn a_reload_changes_only_what_the_file_has_changed() {
@@ -80,4 +81,21 @@ fn a_router_that_is_stopped_under_load_leaves_nothing_unconfirmed() {
         assert!(alpha.log().ends_with("cause=\"stopped\"\n"));
         assert!([beta.texts("Q"), alpha.texts("Q")].concat() == numbers(0..100_000));
     }
+}
+
+#[test]
+fn a_queue_changes_between_polled_and_routed_without_waiting_for_the_timer() {
+    let (beta, gone) = (Host::running("beta", "", INCOMING), Host::new("gone", ""));
+    let alpha = Host::running("alpha", "", POLLED);
+    for number in 0..8 {
+        let _poller = Peer::open(alpha.address, READ, "poll");
+        let file = route(&beta).replace("30ms", "60");
+        alpha.reload(&file);
+        alpha.await_state(0, "up");
+        alpha.reload(&format!("{file}RemoteNode={gone}\n"));
+        alpha.write("Q", number..number + 1);
+        beta.receives("Q", &numbers(0..number + 1));
+        alpha.reload(POLLED);
+    }
+    alpha.await_log("keeps 8 messages for it");
 }

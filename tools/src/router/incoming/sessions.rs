@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
 
 use super::access::{self, Denial, Grant};
 use super::session::Session;
@@ -154,6 +155,15 @@ impl Sessions {
         let mut list = lock(&self.list);
         list.is_closed = true;
         list.open.iter().for_each(|session| session.halt.ask(cause));
+    }
+
+    /// Not for long, since one may be waiting for the disk.
+    pub fn await_halted(&self) {
+        let any_left = |list: &mut List| list.open.iter().any(|session| session.halt.is_asked());
+        drop(
+            self.ended
+                .wait_timeout_while(lock(&self.list), Duration::from_secs(2), any_left),
+        );
     }
 
     pub fn await_none(&self) {

@@ -36,11 +36,14 @@ pub struct Call {
     pub node: Node,
     pub tls: Option<Arc<Credentials>>,
     pub open: Open,
+    /// The limit on the router's long frames, which may come right behind its answer.
+    pub frame_bytes: usize,
 }
 
 /// Returns at once. The router's answer is the link's first frame.
 pub fn dial(runtime: &Handle, call: Call, waiter: Arc<Waiter>) -> Link {
     let (link, socket) = Link::new(waiter);
+    link.accept_frames_of(call.frame_bytes);
     runtime.spawn(async move {
         let connected = tokio::select! {
             connected = connect(&call) => connected,

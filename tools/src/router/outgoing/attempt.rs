@@ -61,7 +61,6 @@ impl<'a> Attempt<'a> {
     fn send_feed(&mut self, turn: &Held<'_>) -> Result<(), Trouble> {
         let (work, hop) = (self.work, self.work.hop);
         let is_to_leave = || hop.halt.is_asked() || !work.turn.is_needed(work.rank);
-        self.check_not_barred()?;
         let (ledger, mut feed) = (work.ledger(), Feed::open(work.hub, work.feed, false)?);
         // A node's messages in doubt are either all on the feed or all on its own queue.
         if let Some(node) = ledger.doubtful_node(work.feed, work.labels)?
@@ -76,6 +75,8 @@ impl<'a> Attempt<'a> {
             }
         }
         let arrived = self.reconcile(&mut feed)?;
+        ledger.forget_stop(&hop.label)?;
+        self.check_not_barred()?;
         ledger.begin_sending(work.feed, &hop.label, work.labels)?;
         hop.gauge.set(State::Up, "", None);
         let role = if work.rank == 0 { "" } else { ", as a backup" };
@@ -110,7 +111,7 @@ impl<'a> Attempt<'a> {
             return Ok(());
         };
         Err(Trouble::Stopped(format!(
-            "{node} has shown that this hub was restored or made anew"
+            "{node} has shown that this hub was restored or made anew, and must go on first or leave the file"
         )))
     }
 
@@ -143,7 +144,7 @@ impl<'a> Attempt<'a> {
             they_journal: self.answer.is_journaled,
             epoch: work.hub.epoch()?,
             queue: work.hub.queue_info(work.feed)?.id,
-            holds_their_durable: false,
+            ..Comparison::default()
         };
         comparison.recall(
             work.ledger()
@@ -169,7 +170,6 @@ impl<'a> Attempt<'a> {
             }
         }
         let count = self.acknowledge_through(feed, through)?;
-        work.ledger().forget_stop(&hop.label)?;
         hop.gauge.change(|figures| figures.messages += count as u64);
         Ok(count)
     }

@@ -19,37 +19,68 @@ const MOST_IN_STEP: usize = 4096;
 const PAUSE: Duration = Duration::from_millis(10);
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
-/// For each destination, given its nodes. One whose primary has changed keeps the backlog that any
-/// of its nodes had.
-pub fn names(
-    ledger: Ledger<'_>,
-    destinations: &[Vec<String>],
-    users: &[(String, String)],
-) -> iqr::Result<Vec<String>> {
-    let mut names = Vec::from_iter(
-        destinations
-            .iter()
-            .map(|labels| ledger::backlog_queue(ledger.queue, &labels[0])),
-    );
-    let exists = |name: &str| match ledger.hub.queue_info(name) {
-        Err(error) if error.kind() == ErrorKind::QueueNotFound => Ok(false),
-        info => info.map(|_| true),
-    };
-    for (at, labels) in destinations.iter().enumerate() {
-        for (feed, _) in users
-            .iter()
-            .filter(|(feed, label)| feed != ledger.queue && labels.contains(label))
-        {
-            if !exists(&names[at])? && !names.contains(feed) && exists(feed)? {
-                names[at] = feed.clone();
+/// For each destination, given its nodes: the backlog that it has had, or else a new name.
+pub fn names(ledger: Ledger<'_>, destinations: &[Vec<String>]) -> iqr::Result<Vec<String>> {
+    let known = ledger.backlogs()?;
+    let mut names = vec![String::new(); destinations.len()];
+    // The same primary counts for more than another node in common.
+    for considered in [1, usize::MAX] {
+        for (at, labels) in destinations.iter().enumerate() {
+            let shares_node = |theirs: &[String]| {
+                let mut theirs = theirs.iter().take(considered);
+                theirs.any(|label| labels.iter().take(considered).any(|own| own == label))
+            };
+            let found = known
+                .iter()
+                .find(|(name, theirs)| !names.contains(name) && shares_node(theirs));
+            if let Some((name, _)) = found.filter(|_| names[at].is_empty()) {
+                names[at] = name.clone();
             }
         }
+    }
+    for (name, labels) in names
+        .iter_mut()
+        .zip(destinations)
+        .filter(|(name, _)| name.is_empty())
+    {
+        let mut candidates = ledger::backlog_queues(ledger.queue, &labels[0]);
+        *name = candidates
+            .find(|new| known.iter().all(|(taken, _)| taken != new))
+            .unwrap_or_default();
     }
     Ok(names)
 }
 
+/// Notes whose each backlog is now. Of those that are nobody's, the empty ones go, and the others
+/// wait for the nodes that have left the file.
+pub fn assign(ledger: Ledger<'_>, in_use: &[Branch], all: &[Branch]) -> iqr::Result<()> {
+    for (name, mut labels) in ledger.backlogs()? {
+        if in_use.iter().any(|branch| branch.backlog_queue() == name) {
+            continue;
+        }
+        if ledger::depth(ledger.hub, &name)? > 0 {
+            labels.retain(|label| !all.iter().any(|branch| branch.labels.contains(label)));
+            ledger.assign_backlog(&name, Some(&labels))?;
+            continue;
+        }
+        match ledger.hub.delete_queue(&name) {
+            Err(error)
+                if ![ErrorKind::QueueNotFound, ErrorKind::QueueDeleting]
+                    .contains(&error.kind()) =>
+            {
+                return Err(error);
+            }
+            _ => ledger.assign_backlog(&name, None)?,
+        }
+    }
+    in_use.iter().try_for_each(|branch| {
+        ledger.assign_backlog(branch.backlog_queue(), Some(&branch.labels))?;
+        add(ledger.hub, ledger.queue, branch)
+    })
+}
+
 /// It drops messages only if the route's own queue would.
-pub fn add(hub: &Hub, queue: &str, branch: &Branch) -> iqr::Result<()> {
+fn add(hub: &Hub, queue: &str, branch: &Branch) -> iqr::Result<()> {
     let source = hub.queue_info(queue)?.config;
     let (max_messages, max_bytes) = match (source.volatile, source.journaled) {
         (true, _) => (source.max_messages, source.max_bytes),

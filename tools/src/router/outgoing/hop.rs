@@ -140,6 +140,7 @@ impl Work<'_> {
             turn.set(self.rank, Phase::Untried);
             hop.gauge.set(State::Standby, "", None);
             hop.halt.sleep(None, || hop.halt.is_asked() || is_needed());
+            hop.gauge.set(State::Connecting, "", None);
         }
         !hop.halt.is_asked()
     }
@@ -209,6 +210,7 @@ impl Work<'_> {
         let call = Call {
             node: hop.node.clone(),
             tls: settings.tls.clone().filter(|_| self.destination.tls),
+            frame_bytes: 0,
             open: Open {
                 version: VERSION,
                 purpose: Purpose::Write,

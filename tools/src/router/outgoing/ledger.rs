@@ -10,9 +10,14 @@ use crate::router::mark::{Mark, Position};
 const MARK: &str = "out";
 /// Present for each node that a feed has had.
 const USER: &str = "user";
-/// Present while that node can have nothing that is still on the feed. So a full hub can change
-/// nodes, since it can still remove a value.
+/// Present while that node can have nothing that is still on the feed.
 const CALM: &str = "calm";
+/// A full hub can only remove values. So these two are set when sending begins, and the first
+/// without the second counts as calm too.
+const ARMED: &str = "armed";
+const BUSY: &str = "busy";
+/// The nodes that a backlog is for.
+const BACKLOG: &str = "backlog";
 const DOUBT: &str = "doubt";
 /// The mark with which a node disagrees; and the same once the operator has accepted it.
 const STOP: &str = "stop";
@@ -50,8 +55,9 @@ fn side_queue(kind: char, queue: &str, label: &str) -> String {
     format!("RTR_{kind}_{hash:08X}")
 }
 
-pub fn backlog_queue(queue: &str, primary: &str) -> String {
-    side_queue('B', queue, primary)
+/// Each with another number, in case the first is taken.
+pub fn backlog_queues(queue: &str, primary: &str) -> impl Iterator<Item = String> {
+    (0..).map(move |number| side_queue('B', queue, &format!("{primary} {number}")))
 }
 
 pub fn doubt_queue(queue: &str, label: &str) -> String {
@@ -159,7 +165,8 @@ impl Ledger<'_> {
     }
 
     pub fn is_calm(self, feed: &str, label: &str) -> iqr::Result<bool> {
-        self.has(CALM, &on(feed, label))
+        let name = on(feed, label);
+        Ok(self.has(CALM, &name)? || self.has(ARMED, &name)? && !self.has(BUSY, &name)?)
     }
 
     /// The one of a destination's nodes that may have messages from the head of `feed`.
@@ -178,26 +185,55 @@ impl Ledger<'_> {
 
     /// Before anything from `feed` is sent to the node.
     pub fn begin_sending(self, feed: &str, label: &str, labels: &[String]) -> iqr::Result<()> {
-        let name = on(feed, label);
-        if self.has(USER, &name)? {
-            return self.put(&[(CALM, &name, None)]);
-        }
-        match self.put(&[(USER, &name, Some(&[])), (CALM, &name, None)]) {
-            Err(error)
-                if error.is_lack_of_room()
-                    && label == labels[0]
-                    && self.is_unrecorded(feed, labels)? =>
-            {
-                Ok(())
+        let (name, present) = (on(feed, label), Some(&[][..]));
+        match self.put(&[
+            (USER, &name, present),
+            (CALM, &name, None),
+            (ARMED, &name, present),
+            (BUSY, &name, present),
+        ]) {
+            Err(error) if !error.is_lack_of_room() => Err(error),
+            Err(_) if self.has(USER, &name)? => {
+                self.put(&[(CALM, &name, None), (ARMED, &name, None)])
             }
+            Err(_) if label == labels[0] && self.is_unrecorded(feed, labels)? => Ok(()),
             result => result,
         }
     }
 
     /// Nothing on `feed` can be at the node.
     pub fn calm(self, feed: &str, label: &str) -> iqr::Result<()> {
-        let name = on(feed, label);
-        self.put(&[(USER, &name, Some(&[])), (CALM, &name, Some(&[]))])
+        let (name, present) = (on(feed, label), Some(&[][..]));
+        match self.put(&[
+            (USER, &name, present),
+            (CALM, &name, present),
+            (ARMED, &name, None),
+            (BUSY, &name, None),
+        ]) {
+            Err(error) if error.is_lack_of_room() && self.has(ARMED, &name)? => {
+                self.put(&[(BUSY, &name, None)])
+            }
+            result => result,
+        }
+    }
+
+    /// Each backlog, with the nodes that it is for.
+    pub fn backlogs(self) -> iqr::Result<Vec<(String, Vec<String>)>> {
+        let labels = |value: &[u8]| text(value).split_whitespace().map(Into::into).collect();
+        Ok(self
+            .all(BACKLOG)?
+            .into_iter()
+            .map(|(name, value)| (name, labels(&value)))
+            .collect())
+    }
+
+    /// `None` forgets the backlog.
+    pub fn assign_backlog(self, name: &str, labels: Option<&[String]>) -> iqr::Result<()> {
+        let value = labels.map(|labels| labels.join(" ").into_bytes());
+        if self.get(BACKLOG, name)? == value {
+            return Ok(());
+        }
+        self.put(&[(BACKLOG, name, value.as_deref())])
     }
 
     pub fn stage_doubt(
@@ -240,14 +276,10 @@ impl Ledger<'_> {
         self.has(BAR, label)
     }
 
-    /// Gives the nodes.
+    /// Gives the nodes. A bar stays until its node has taken what it has had off the feed.
     pub fn accept_stops(self) -> iqr::Result<Vec<String>> {
         let accept = |(label, mark): (String, Vec<u8>)| {
-            self.put(&[
-                (STOP, &label, None),
-                (BAR, &label, None),
-                (GO, &label, Some(&mark)),
-            ])?;
+            self.put(&[(STOP, &label, None), (GO, &label, Some(&mark))])?;
             Ok(label)
         };
         self.all(STOP)?.into_iter().map(accept).collect()

@@ -15,4 +15,4 @@ mod turn;
 
 pub use doubt::prepare_for_polling;
 pub use hop::Hop;
-pub use route::RunningRoute;
+pub use route::{RunningRoute, point_out_leftovers};

@@ -31,7 +31,7 @@ fn present_feed(
     label: &str,
 ) -> iqr::Result<String> {
     let labels = Vec::from_iter(destinations.iter().map(ledger::labels));
-    let backlogs = backlog::names(ledger, &labels, &ledger.users()?)?;
+    let backlogs = backlog::names(ledger, &labels)?;
     let former = ledger
         .doubt(label)?
         .map(|doubt| doubt.feed)
@@ -63,6 +63,12 @@ pub fn release(
     label: &str,
 ) -> iqr::Result<usize> {
     let writer = hub.writer(&present_feed(Ledger { hub, queue }, destinations, label)?)?;
+    if writer.info()?.config.reader_only {
+        let cause = format!(
+            "{queue} drops what is written while it has no reader; give it /NOREADER for the release"
+        );
+        return Err(Error::new(ErrorKind::InvalidArgument, cause));
+    }
     let (mut reader, mut count) = (hub.reader(&ledger::doubt_queue(queue, label))?, 0);
     let reason = format!("released by the operator; it may be at {label} too");
     while let step @ [_, ..] = &next_step(&mut reader, MESSAGES_IN_STEP, |_| true)?[..] {

@@ -18,6 +18,7 @@ pub struct Comparison {
     pub queue: u64,
     /// Their last durable message is still on that queue.
     pub holds_their_durable: bool,
+    pub holds_their_last: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,6 +59,7 @@ impl Comparison {
                 break;
             }
             self.holds_their_durable |= Some(position) == self.theirs.durable;
+            self.holds_their_last |= Some(position) == self.theirs.last;
             if marks.iter().any(|&mark| self.is_up_to(position, mark)) {
                 arrived = message.header.sequence;
             }
@@ -106,7 +108,9 @@ impl Comparison {
                 return Verdict::WeAreBehind;
             }
         }
-        match self.is_behind(theirs.last, ours.last) {
+        let is_ahead =
+            self.holds_their_last || self.holds_their_durable && ours.durable != theirs.durable;
+        match !is_ahead && self.is_behind(theirs.last, ours.last) {
             true if self.they_journal => Verdict::TheyAreBehind,
             true => Verdict::TheyStartAfresh,
             false if [ours.last, theirs.durable].contains(&theirs.last) => Verdict::Agreed,
@@ -175,6 +179,7 @@ mod tests {
             epoch,
             queue,
             holds_their_durable,
+            holds_their_last: false,
         }
         .verdict()
     }
@@ -198,6 +203,19 @@ mod tests {
             let found = verdict(journaled(ours), journaled(theirs), false, is_held);
             assert_eq!(found, wanted, "{ours:?} against {theirs:?}");
         }
+    }
+
+    /// A route that had a backlog for a while, and sends from its own queue again.
+    #[test]
+    fn a_message_that_we_hold_from_another_feed_is_not_behind() {
+        let from_backlog = at(NOW, 1).map(|position| Position {
+            queue: 2,
+            ..position
+        });
+        assert_eq!(
+            verdict(journaled(at(NOW, 5)), journaled(from_backlog), true, true),
+            Agreed
+        );
     }
 
     #[test]

@@ -30,7 +30,7 @@ pub struct RunningRoute {
 
 pub struct Branch {
     pub hops: Vec<Hop>,
-    labels: Vec<String>,
+    pub(super) labels: Vec<String>,
     /// Known once the hub is.
     backlog_queue: OnceLock<String>,
     pub(super) turn: Turn,
@@ -179,11 +179,7 @@ impl RunningRoute {
         };
         let users = ledger.users()?;
         let labels = Vec::from_iter(self.branches.iter().map(|branch| branch.labels.clone()));
-        for (branch, name) in self
-            .branches
-            .iter()
-            .zip(backlog::names(ledger, &labels, &users)?)
-        {
+        for (branch, name) in self.branches.iter().zip(backlog::names(ledger, &labels)?) {
             branch.backlog_queue.get_or_init(|| name);
         }
         // A destination that was one of several must first get what it has missed.
@@ -194,36 +190,48 @@ impl RunningRoute {
             !branches.any(|it| self.feed_of(it, has_backlogs) == feed && it.labels.contains(label))
         };
         set_aside_for_former_nodes(ledger, &route.name(), users.iter().filter(is_former))?;
+        let with_backlogs = if has_backlogs {
+            &self.branches[..]
+        } else {
+            &[]
+        };
+        backlog::assign(ledger, with_backlogs, &self.branches)?;
         for branch in &self.branches {
-            if has_backlogs {
-                backlog::add(&hub, &route.queue, branch)?;
-            }
             ledger.introduce(self.feed_of(branch, has_backlogs), &branch.labels)?;
         }
-        self.point_out_leftovers(&hub, &users)?;
+        let backlogs = self.branches.iter().map(Branch::backlog_queue);
+        let in_use = Vec::from_iter(backlogs.chain(self.hops().map(|hop| &*hop.doubt_queue)));
+        log_leftovers(ledger, &route.name(), &users, &in_use)?;
         Ok((hub, has_backlogs))
     }
+}
 
-    fn point_out_leftovers(&self, hub: &Hub, users: &[(String, String)]) -> iqr::Result<()> {
-        let queue = &self.route.queue;
-        let theirs = users.iter().flat_map(|(feed, label)| {
-            [feed.clone(), ledger::doubt_queue(queue, label)].map(|name| (name, label))
-        });
-        for (name, label) in BTreeMap::from_iter(theirs) {
-            let is_in_use = name == *queue
-                || self
-                    .branches
-                    .iter()
-                    .any(|branch| branch.backlog_queue() == name)
-                || self.hops().any(|hop| hop.doubt_queue == name);
-            if !is_in_use && let count @ 1.. = ledger::depth(hub, &name)? {
-                let messages = counted(count, "message");
-                let cause = format_args!(
-                    "the file no longer has this node; {name} keeps {messages} for it"
-                );
-                log::line(&self.route.name(), label, None, cause);
-            }
+/// For a queue that is polled now.
+pub fn point_out_leftovers(hub: &Hub, queue: &str) -> iqr::Result<()> {
+    let ledger = Ledger { hub, queue };
+    log_leftovers(ledger, queue, &ledger.users()?, &[])
+}
+
+fn log_leftovers(
+    ledger: Ledger<'_>,
+    route: &str,
+    users: &[(String, String)],
+    in_use: &[&str],
+) -> iqr::Result<()> {
+    let theirs = users.iter().flat_map(|(feed, label)| {
+        [feed.clone(), ledger::doubt_queue(ledger.queue, label)].map(|name| (name, label))
+    });
+    for (name, label) in BTreeMap::from_iter(theirs) {
+        if name != ledger.queue
+            && !in_use.contains(&&*name)
+            && let count @ 1.. = ledger::depth(ledger.hub, &name)?
+        {
+            let messages = counted(count, "message");
+            let cause = format_args!(
+                "the file no longer has this destination or node; {name} keeps {messages} for it"
+            );
+            log::line(route, label, None, cause);
         }
-        Ok(())
     }
+    Ok(())
 }
