@@ -75,28 +75,27 @@ impl<'a> Properties<'a> {
     /// Appends the stored form, which `docs/format.md` describes.
     #[inline(always)]
     pub fn encode(&self, out: &mut impl Encoder) -> Result<()> {
-        for (field, name, value, limit) in [
-            (SOURCE_NODE, "source node", self.source_node, 255),
-            (
-                DESTINATION_NODE,
-                "destination node",
-                self.destination_node,
-                255,
-            ),
-            (MESSAGE_ID, "message id", self.message_id, 255),
-            (CORRELATION_ID, "correlation id", self.correlation_id, 255),
-            (REPLY_TO, "reply address", self.reply_to, 255),
-            (TAGGED, "tagged area", self.tagged, 4096),
-            (REASON, "reason", self.reason, 255),
-            (ORIGIN, "origin", self.origin, 255),
-        ] {
-            if value.len() > limit {
-                return Err(too_long(name, value.len(), limit));
-            }
-            if !value.is_empty() {
-                out.u8(field).counted(value);
-            }
-        }
+        // Not a loop, which the compiler would not unroll to drop the fields that a layer never sets.
+        put(out, SOURCE_NODE, "source node", self.source_node, 255)?;
+        put(
+            out,
+            DESTINATION_NODE,
+            "destination node",
+            self.destination_node,
+            255,
+        )?;
+        put(out, MESSAGE_ID, "message id", self.message_id, 255)?;
+        put(
+            out,
+            CORRELATION_ID,
+            "correlation id",
+            self.correlation_id,
+            255,
+        )?;
+        put(out, REPLY_TO, "reply address", self.reply_to, 255)?;
+        put(out, TAGGED, "tagged area", self.tagged, 4096)?;
+        put(out, REASON, "reason", self.reason, 255)?;
+        put(out, ORIGIN, "origin", self.origin, 255)?;
         for (field, number) in [(MESSAGE_TYPE, self.message_type), (TAG, self.tag)] {
             if number != 0 {
                 out.u8(field).counted(&number.to_le_bytes());
@@ -140,6 +139,17 @@ impl<'a> Properties<'a> {
         }
         Some(())
     }
+}
+
+#[inline(always)]
+fn put(out: &mut impl Encoder, field: u8, name: &str, value: &[u8], limit: usize) -> Result<()> {
+    if value.len() > limit {
+        return Err(too_long(name, value.len(), limit));
+    }
+    if !value.is_empty() {
+        out.u8(field).counted(value);
+    }
+    Ok(())
 }
 
 #[cold]
