@@ -6,6 +6,8 @@ mod c_idioms;
 mod fortran_files;
 mod fortran_idioms;
 mod linkage;
+#[path = "../common/make.rs"]
+mod make;
 mod messageq_example;
 mod pams;
 mod pams_statuses;

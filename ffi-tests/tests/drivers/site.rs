@@ -27,8 +27,8 @@ pub fn prefix() -> &'static Path {
     }
     PREFIX.get_or_init(|| {
         let folder = tempfile::tempdir().unwrap();
-        let mut make = Command::new("make");
-        make.current_dir(checkout()).env_remove("MAKEFLAGS");
+        let mut make = crate::make::command();
+        make.current_dir(checkout());
         make.args(["install", "DESTDIR="]);
         make.arg(format!("PREFIX={}", folder.path().display()));
         let output = make.output().unwrap();

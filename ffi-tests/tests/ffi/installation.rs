@@ -35,15 +35,11 @@ pub fn quietly(command: &mut Command) -> String {
 }
 
 pub fn make_install(target: &str, settings: &[String]) {
-    let mut make = Command::new("make");
+    let mut make = crate::make::command();
     make.current_dir(checkout())
         .args(["-f", "packaging/install.mk", target])
         .args(settings);
-    let output = make
-        .env_remove("MAKEFLAGS")
-        .env_remove("DESTDIR")
-        .output()
-        .unwrap();
+    let output = make.env_remove("DESTDIR").output().unwrap();
     assert!(
         output.status.success(),
         "{}",

@@ -13,6 +13,8 @@ mod corrections;
 mod deployments;
 mod fortran_programs;
 mod installation;
+#[path = "../common/make.rs"]
+mod make;
 mod packaging;
 mod pams;
 mod release;

@@ -71,8 +71,15 @@ impl Host {
     }
 
     pub fn start_router(&mut self) {
+        self.start_router_under("");
+    }
+
+    /// `wrapper` must become the router, and not stay its parent.
+    pub fn start_router_under(&mut self, wrapper: &str) {
         let before = self.count_in_log("started as");
-        let mut router = self.site.start("tcpiqr router.ini 2>>log");
+        let mut router = self
+            .site
+            .start(&format!("{wrapper} tcpiqr router.ini 2>>log"));
         wait_until(|| {
             assert!(router.0.try_wait().unwrap().is_none(), "{}", self.log());
             self.count_in_log("started as") > before

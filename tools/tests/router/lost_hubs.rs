@@ -1,7 +1,11 @@
 //! Hubs that are made anew, restored or rebooted, at either end.
 
+use std::time::Duration;
+
+use iqr::hub::{Hub, HubConfig};
+
 use crate::host::{Host, INCOMING, numbers, route};
-use crate::site::assert_shows;
+use crate::site::{Site, assert_shows, wait_until};
 
 const MAKE_ANEW: &str = "iqu /remove; rm -r hubs/PLANT; iqu /create; iqu /add=q /jrn";
 const RESTORE: &str = "iqr restore --replace backup plant";
@@ -123,4 +127,36 @@ fn a_primary_that_was_made_anew_leaves_the_messages_to_its_backup() {
     alpha.write("Q", 3..6);
     backup.receives("Q", &numbers(3..6));
     assert_eq!(primary.depth("Q"), 0);
+}
+
+/// Or a power cut could take back a message that the other end counts on.
+#[test]
+fn both_ends_sync_whatever_their_loss_window() {
+    let [mut alpha, mut beta] = ["alpha", "beta"].map(|name| Host::on(Site::empty(), name));
+    alpha.configure(&route(&beta));
+    beta.configure(INCOMING);
+    let config = HubConfig {
+        loss_window: Duration::from_secs(3600),
+        ..HubConfig::default()
+    };
+    for host in [&mut beta, &mut alpha] {
+        Hub::create(&host.location(), "PLANT", &config).unwrap();
+        host.ok("iqu /add=q /jrn");
+        host.start_router_under("strace -D -f -e trace=fdatasync -o syncs");
+    }
+    alpha.await_state(0, "up");
+    let syncs = |host: &Host| {
+        std::fs::read_to_string(host.path("syncs"))
+            .unwrap()
+            .matches("fdatasync(")
+            .count()
+    };
+    // A writer that detached would sync for itself.
+    let (hub, before) = (alpha.hub(), [syncs(&alpha), syncs(&beta)]);
+    let writer = hub.writer("Q").unwrap();
+    for count in 1..=10 {
+        writer.write(&iqr::hub::Outgoing::new(b"coil")).unwrap();
+        // The sender syncs before it sends, and after it acknowledges.
+        wait_until(|| syncs(&alpha) >= before[0] + 2 * count && syncs(&beta) >= before[1] + count);
+    }
 }

@@ -1,4 +1,4 @@
-//! The operator's decisions. They go through the hub, so they take its rights, and no running router.
+//! The operator's decisions. They go through the hub, so they take its rights, and work whether the router runs or not.
 
 use iqr::hub::{Hub, Message, Outgoing};
 use iqr::{Error, ErrorKind};
