@@ -50,6 +50,42 @@ pub struct Remark {
     pub text: String,
 }
 
+#[derive(Default)]
+pub struct Remarks(Vec<Remark>);
+
+impl Remarks {
+    pub fn add(&mut self, line: usize, refuses: bool, text: impl Into<String>) {
+        let text = text.into();
+        self.0.push(Remark {
+            line,
+            refuses,
+            text,
+        });
+    }
+
+    pub fn ignore(&mut self, line: usize, text: impl Into<String>) {
+        self.add(line, false, text);
+    }
+
+    pub fn refuse(&mut self, line: usize, text: impl Into<String>) {
+        self.add(line, true, text);
+    }
+
+    /// Refuses the line if reading it failed.
+    pub fn check<T>(&mut self, line: usize, read: Result<T, String>) -> Option<T> {
+        read.map_err(|cause| self.refuse(line, cause)).ok()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn by_line(mut self) -> Vec<Remark> {
+        self.0.sort_by_key(|remark| remark.line);
+        self.0
+    }
+}
+
 /// Shows each remark: its line, whether it refuses that line, and its text. The others are headed
 /// `mild`. Gives the number of refused lines.
 pub fn report<'a>(

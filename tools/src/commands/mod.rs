@@ -123,9 +123,9 @@ fn default_hub() -> Outcome<String> {
     }
 }
 
-/// `9-AUG-1995 13:32:43.74`, on the hub's clock.
-fn hub_time(hub: &Hub, moment: Timestamp) -> String {
-    time::format(time::to_quadword(moment, hub.time_offset()))
+/// `9-AUG-1995 13:32:43.74`, on a clock that is `hub_offset` ahead.
+pub fn hub_time(hub_offset: i64, moment: Timestamp) -> String {
+    time::format(time::to_quadword(moment, hub_offset))
 }
 
 /// `1 queue`, `2 queues`

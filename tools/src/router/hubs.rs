@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use iqr::dmq::{Group, GroupId};
-use iqr::hub::{Hub, Location};
+use iqr::hub::{Hub, Location, Reader};
+use iqr::{Error, ErrorKind};
 
 use super::lock;
 
@@ -45,4 +46,14 @@ impl Hubs {
             .or_insert(hub)
             .clone())
     }
+}
+
+/// A deleted queue's name is not free until its reader lets go.
+pub fn check_not_ended(reader: &Reader) -> iqr::Result<()> {
+    let info = reader.info()?;
+    if info.deleting && info.depth == 0 {
+        let cause = format!("queue {} has been deleted", info.name);
+        return Err(Error::new(ErrorKind::QueueDeleting, cause));
+    }
+    Ok(())
 }

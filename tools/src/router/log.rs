@@ -11,9 +11,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use iqr::hub::Timestamp;
-use iqr::vms::time;
 
 use super::lock;
+use crate::commands::hub_time;
 use crate::escape;
 
 /// Stands for a route or a peer that a line does not have.
@@ -44,7 +44,7 @@ static LINES: LazyLock<SyncSender<String>> = LazyLock::new(|| {
 
 /// Peers choose some of the text, so it stays on its line and inside its quotes.
 fn format(route: &str, peer: &str, retry: Option<Duration>, cause: impl Display) -> String {
-    let now = time::format(time::to_quadword(Timestamp::now(), 0));
+    let now = hub_time(0, Timestamp::now());
     let [route, peer, cause] =
         [route, peer, &cause.to_string()].map(|text| escape::field(text).replace('"', "'"));
     let retry = retry.map_or(NONE.into(), |wait| format!("{}s", wait.as_secs_f32()));

@@ -69,7 +69,7 @@ impl Screen<'_> {
             if self.full { " hub name" } else { "" },
             info.name,
             escape::field(host.split('.').next().unwrap_or_default()),
-            hub_time(self.hub, info.installed),
+            hub_time(self.hub.time_offset(), info.installed),
             time::format_delta(elapsed(info.installed)),
         );
         text += &self.line(&HUB_COLUMNS, &HUB_COLUMNS.map(|column| column.0));
@@ -101,7 +101,7 @@ impl Screen<'_> {
                 here().map(|queue| queue.written).sum::<u64>().to_string(),
                 here().map(|queue| queue.read).sum::<u64>().to_string(),
                 here().filter(|queue| !queue.deleting).count().to_string(),
-                hub_time(self.hub, updated),
+                hub_time(self.hub.time_offset(), updated),
             ];
             text += &self.line(&HUB_COLUMNS, &cells);
         }

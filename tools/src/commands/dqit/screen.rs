@@ -3,7 +3,7 @@
 use iqr::hub::{Message, Timestamp};
 use iqr::vms::time;
 
-use crate::commands::elapsed;
+use crate::commands::{elapsed, hub_time};
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
 
@@ -30,7 +30,6 @@ pub fn message(hub_offset: i64, message: &Message, stamp: Stamp, body: &[u8]) ->
     let properties = message.properties();
     let queued = properties.first_written.unwrap_or(message.header.written);
     let age = |since| time::format_delta(elapsed(since)).replace(' ', " days and ");
-    let hub_time = |moment| time::format(time::to_quadword(moment, hub_offset));
     let mut fields = vec![
         ("Source node name:", escape::field(properties.source_node)),
         (
@@ -40,7 +39,7 @@ pub fn message(hub_offset: i64, message: &Message, stamp: Stamp, body: &[u8]) ->
         ("Message type:", properties.message_type.to_string()),
         ("Sequence number:", message.header.sequence.to_string()),
         ("Message length:", message.body.len().to_string()),
-        ("On Queue time:", hub_time(queued)),
+        ("On Queue time:", hub_time(hub_offset, queued)),
         ("Total on queue time:", age(queued)),
     ];
     if !properties.reason.is_empty() {
@@ -50,7 +49,7 @@ pub fn message(hub_offset: i64, message: &Message, stamp: Stamp, body: &[u8]) ->
         Stamp::NotAsked => {}
         Stamp::Missing => fields.push(("Time in message:", "none".into())),
         Stamp::Found(sent) => {
-            fields.push(("Time in message:", hub_time(sent)));
+            fields.push(("Time in message:", hub_time(hub_offset, sent)));
             fields.push(("Time since then:", age(sent)));
         }
     }

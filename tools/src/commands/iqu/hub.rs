@@ -109,7 +109,7 @@ pub fn delta_time(hub: &Hub, new_offset: Option<i64>) -> Outcome {
         "Delta time: {}{}\nHub time:   {}\n",
         if offset < 0 { "-" } else { "" },
         time::format_delta(Duration::from_nanos(offset.unsigned_abs())),
-        hub_time(hub, Timestamp::now()),
+        hub_time(hub.time_offset(), Timestamp::now()),
     ))
 }
 

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use clap::Parser;
-use iqr::hub::{Hub, Location};
+use iqr::hub::Hub;
 
 use super::RouterFile;
-use crate::commands::{counted, default_hub};
+use crate::commands::{attach, counted, default_hub};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
 use crate::router::config::{Config, Destination};
@@ -56,10 +56,6 @@ pub fn run(tcpiqr: Tcpiqr) -> Outcome {
     Output::standard()?.print(&text)
 }
 
-fn attach(hub: &str) -> Outcome<Hub> {
-    Ok(Hub::attach(&Location::from_env()?, hub)?)
-}
-
 fn nothing_to_do<T>(cause: String) -> Outcome<T> {
     Err(Failure::new(Status::NoMessage, cause))
 }
@@ -67,10 +63,15 @@ fn nothing_to_do<T>(cause: String) -> Outcome<T> {
 /// Each hub and queue that goes by the name. A queue that is polled now may have been routed.
 fn routes<'a>(config: &'a Config, name: &str) -> Outcome<Vec<(Hub, &'a str, &'a [Destination])>> {
     let routed = config.routes.iter().filter(|route| route.name() == name);
-    let routed =
-        routed.map(|route| Ok((attach(&route.hub)?, &*route.queue, &route.destinations[..])));
+    let routed = routed.map(|route| {
+        Ok((
+            attach(Some(&route.hub))?,
+            &*route.queue,
+            &route.destinations[..],
+        ))
+    });
     let polled = config.polled.iter().filter(|polled| polled.queue == name);
-    let polled = polled.map(|polled| Ok((attach(&polled.hub)?, &*polled.queue, &[][..])));
+    let polled = polled.map(|polled| Ok((attach(Some(&polled.hub))?, &*polled.queue, &[][..])));
     match routed.chain(polled).collect::<Outcome<Vec<_>>>()? {
         none if none.is_empty() => Err(Failure::new(
             Status::NotFound,
@@ -138,7 +139,7 @@ fn release(config: &Config, name: &str, wanted: Option<&str>) -> Outcome<Vec<Str
 fn forget(config: &Config, node: &str) -> Outcome<Vec<String>> {
     let (mut lines, mut known) = (Vec::new(), BTreeSet::new());
     for name in BTreeSet::from_iter(config.incoming.iter().map(|entrance| &entrance.hub)) {
-        let hub = attach(name)?;
+        let hub = attach(Some(name))?;
         let counts = streams::counts(&hub)?;
         if let Some(&count) = counts.get(node) {
             streams::forget(&hub, node)?;

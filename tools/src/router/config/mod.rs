@@ -12,7 +12,7 @@ use std::time::Duration;
 use ipnet::IpNet;
 use iqr::dmq::GroupId;
 
-use crate::text_file::Remark;
+use crate::text_file::Remarks;
 
 pub const USUAL_PORT: u16 = 3000;
 pub const USUAL_HEARTBEAT: Duration = Duration::from_secs(5);
@@ -115,33 +115,5 @@ impl fmt::Display for Node {
             true => write!(f, "[{}]:{}", self.host, self.port),
             false => write!(f, "{}:{}", self.host, self.port),
         }
-    }
-}
-
-#[derive(Default)]
-struct Remarks(Vec<Remark>);
-
-impl Remarks {
-    fn add(&mut self, line: usize, refuses: bool, text: impl Into<String>) {
-        let text = text.into();
-        self.0.push(Remark {
-            line,
-            refuses,
-            text,
-        });
-    }
-
-    fn refuse(&mut self, line: usize, text: impl Into<String>) {
-        self.add(line, true, text);
-    }
-
-    /// Refuses the line if reading it failed.
-    fn check<T>(&mut self, line: usize, read: Result<T, String>) -> Option<T> {
-        read.map_err(|cause| self.refuse(line, cause)).ok()
-    }
-
-    fn by_line(mut self) -> Vec<Remark> {
-        self.0.sort_by_key(|remark| remark.line);
-        self.0
     }
 }

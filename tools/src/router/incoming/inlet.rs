@@ -1,13 +1,12 @@
 //! Where a connection's messages go: a queue with its dead-letter queue, or a MessageQ group.
 
-use iqr::dmq::Gateway;
+use iqr::dmq::{Gateway, Profile};
 use iqr::hub::{Hub, MAX_BODY_BYTES, Outgoing, QueueConfig, Transaction, Writer};
 use iqr::{Error, ErrorKind};
 
 use crate::router::config::Entrance;
 use crate::router::hubs::Hubs;
 
-const MAX_MESSAGEQ_BYTES: usize = 4 << 20;
 const MAX_REASON_BYTES: usize = 255;
 
 pub struct Inlet {
@@ -41,7 +40,7 @@ impl Inlet {
             let group = hubs.group(id)?;
             hub = group.hub.clone();
             way = Way::Group(Box::new(Gateway::new(hubs.location.clone(), group)));
-            (is_journaled, max_body_bytes) = (false, MAX_MESSAGEQ_BYTES);
+            (is_journaled, max_body_bytes) = (false, Profile::default().max_message_bytes as usize);
         } else {
             hub = hubs.get(&entrance.hub)?;
             let writer = hub.writer(&entrance.queue)?;

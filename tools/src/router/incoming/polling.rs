@@ -7,10 +7,11 @@ use iqr::hub::{Hub, Reader};
 
 use super::session::{End, Never, Visit};
 use crate::router::config::Entrance;
+use crate::router::hubs::check_not_ended;
 use crate::router::mark::{Mark, Position};
 use crate::router::net::Fault;
 use crate::router::outgoing;
-use crate::router::wire::{BatchWriter, Code, Frame, OUT_OF_TURN, Refusal};
+use crate::router::wire::{BatchWriter, Frame, OUT_OF_TURN};
 
 const MAX_HELD: usize = 1 << 20;
 
@@ -35,7 +36,7 @@ pub fn serve(visit: &mut Visit<'_>, entrance: &Entrance) -> Result<Never, End> {
         held: VecDeque::new(),
     };
     loop {
-        let received = visit.next_frame(|| poller.check_queue())?;
+        let received = visit.next_frame(|| Ok(check_not_ended(&poller.reader)?))?;
         match received.frame()? {
             Frame::Fetch { count, wait } => poller.fetch(visit, count as usize, wait)?,
             Frame::Confirm(count) => {
@@ -49,16 +50,6 @@ pub fn serve(visit: &mut Visit<'_>, entrance: &Entrance) -> Result<Never, End> {
 }
 
 impl Poller {
-    /// A deleted queue's name is not free until we let go.
-    fn check_queue(&self) -> Result<(), End> {
-        let info = self.reader.info()?;
-        if info.deleting && info.depth == 0 {
-            let cause = format!("queue {} has been deleted", info.name);
-            return Err(End::Refusing(Refusal::new(Code::NoQueue, cause)));
-        }
-        Ok(())
-    }
-
     fn fetch(&mut self, visit: &Visit<'_>, count: usize, wait: Duration) -> Result<(), End> {
         if self.held.len() >= MAX_HELD {
             let cause = format!("the client holds {MAX_HELD} messages, and must acknowledge some");
@@ -88,7 +79,7 @@ impl Poller {
                 .halt
                 .watch(Some(&self.reader.watch()), Some(next_look), is_over)?;
             visit.check_alive()?;
-            self.check_queue()?;
+            check_not_ended(&self.reader)?;
         }
         // In a hub with a loss window, a position could otherwise be used again after a power cut.
         if self.held.range(before..).any(|&(_, is_durable)| is_durable) {

@@ -43,7 +43,7 @@ impl<'a> Attempt<'a> {
         let Work {
             turn, rank, hop, ..
         } = *self.work;
-        let is_to_leave = || hop.halt.is_asked() || !turn.is_needed(rank);
+        let is_to_leave = || self.work.is_to_leave();
         let mut held = None;
         if !is_to_leave() {
             turn.set(rank, Phase::Ready);
@@ -60,7 +60,7 @@ impl<'a> Attempt<'a> {
 
     fn send_feed(&mut self, turn: &Held<'_>) -> Result<(), Trouble> {
         let (work, hop) = (self.work, self.work.hop);
-        let is_to_leave = || hop.halt.is_asked() || !work.turn.is_needed(work.rank);
+        let is_to_leave = || work.is_to_leave();
         let (ledger, mut feed) = (work.ledger(), Feed::open(work.hub, work.feed, false)?);
         // A node's messages in doubt are either all on the feed or all on its own queue.
         if let Some(node) = ledger.doubtful_node(work.feed, work.labels)?

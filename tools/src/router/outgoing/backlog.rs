@@ -10,6 +10,7 @@ use super::doubt::{acknowledge_all, next_step};
 use super::feed::Feed;
 use super::ledger::{self, Ledger};
 use super::route::{Branch, RunningRoute};
+use crate::router::hubs::check_not_ended;
 use crate::router::log::{self, Throttle};
 
 /// For messages in memory, which share the region with every other queue.
@@ -144,7 +145,7 @@ impl RunningRoute {
                     let deadline = Instant::now() + LOOK_AGAIN;
                     self.halt.watch(Some(&watch), Some(deadline), is_to_end)?;
                     if Instant::now() >= deadline {
-                        feed.check_not_ended()?;
+                        check_not_ended(&feed.reader)?;
                     }
                 }
                 Ok(_) => stride = MOST_IN_STEP.min(2 * stride),

@@ -26,14 +26,4 @@ impl Feed {
             is_doubt,
         })
     }
-
-    /// A deleted queue's name is not free until we let go.
-    pub fn check_not_ended(&self) -> iqr::Result<()> {
-        let info = self.reader.info()?;
-        if info.deleting && info.depth == 0 {
-            let cause = format!("queue {} has been deleted", info.name);
-            return Err(Error::new(ErrorKind::QueueDeleting, cause));
-        }
-        Ok(())
-    }
 }

@@ -113,6 +113,11 @@ impl Work<'_> {
         Ok(self.ledger().is_stopped(&self.hop.label)? || self.barring_node()?.is_some())
     }
 
+    /// The route is stopping, or an earlier node is to have the feed.
+    pub fn is_to_leave(&self) -> bool {
+        self.hop.halt.is_asked() || !self.turn.is_needed(self.rank)
+    }
+
     pub fn has_own_errand(&self) -> iqr::Result<bool> {
         Ok(self.has_messages_in_doubt()? && !self.is_doubtful()?)
     }

@@ -11,6 +11,7 @@ use super::feed::Feed;
 use super::hop::{Hop, Trouble};
 use super::progress::Progress;
 use crate::router::board::State;
+use crate::router::hubs::check_not_ended;
 use crate::router::log::Throttle;
 use crate::router::mark::Position;
 use crate::router::net::Link;
@@ -155,7 +156,7 @@ impl<'a> Sender<'a> {
                         || !is_ending && !is_sending && may_send(self)
                 })?;
             if Instant::now() >= deadline {
-                self.feed.check_not_ended()?;
+                check_not_ended(&self.feed.reader)?;
             }
         }
     }

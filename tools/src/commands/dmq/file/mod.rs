@@ -6,7 +6,7 @@ mod tables;
 
 use iqr::dmq::Wanted;
 
-use crate::text_file::{Remark, shown};
+use crate::text_file::{Remark, Remarks, shown};
 use line::Line;
 
 /// Sections of the real product that set up its servers, links and buffers.
@@ -14,32 +14,6 @@ const MEANINGLESS: [&str; 7] = ["XGROUP", "ROUTE", "CLS", "BUFFER", "SBS", "MRS"
 
 /// To ignore such a line would take its queue out of the group.
 const ASTRAY: &str = "a queue outside %QCT; mend the heading or %EOS above, or make it a comment";
-
-#[derive(Default)]
-struct Remarks(Vec<Remark>);
-
-impl Remarks {
-    fn add(&mut self, line: &Line<'_>, refuses: bool, text: String) {
-        self.0.push(Remark {
-            line: line.number,
-            refuses,
-            text,
-        });
-    }
-
-    fn ignore(&mut self, line: &Line<'_>, text: impl Into<String>) {
-        self.add(line, false, text.into());
-    }
-
-    fn refuse(&mut self, line: &Line<'_>, text: impl Into<String>) {
-        self.add(line, true, text.into());
-    }
-
-    /// Refuses the line if reading it failed.
-    fn check<T>(&mut self, line: &Line<'_>, read: Result<T, String>) -> Option<T> {
-        read.map_err(|cause| self.refuse(line, cause)).ok()
-    }
-}
 
 struct Section<'a> {
     name: String,
@@ -60,16 +34,16 @@ pub fn read(text: &str, own_group: u16) -> (Option<Wanted>, Vec<Remark>) {
         if name != "QCT" {
             let astray = |line: &mut Line<'_>| tables::is_a_queue(line);
             for line in lines.extract_if(.., astray) {
-                remarks.refuse(&line, ASTRAY);
+                remarks.refuse(line.number, ASTRAY);
             }
         }
         match ["PROFILE", "QCT", "GNT"].iter().position(|n| *n == name) {
             Some(which) => found[which].get_or_insert_default().extend(lines),
             None if !MEANINGLESS.contains(&name.as_str()) => {
-                remarks.ignore(&heading, format!("unknown section %{}", shown(&name)));
+                remarks.ignore(heading.number, format!("unknown section %{}", shown(&name)));
             }
             None if lines.is_empty() => {}
-            None => remarks.ignore(&heading, format!("section %{name}")),
+            None => remarks.ignore(heading.number, format!("section %{name}")),
         }
     }
     let wanted = found.iter().any(Option::is_some).then(|| {
@@ -77,8 +51,7 @@ pub fn read(text: &str, own_group: u16) -> (Option<Wanted>, Vec<Remark>) {
         let profile = profile::read(&settings, &mut remarks);
         tables::read(profile, &queues, &names, own_group, &mut remarks)
     });
-    remarks.0.sort_by_key(|remark| remark.line);
-    (wanted, remarks.0)
+    (wanted, remarks.by_line())
 }
 
 fn sections<'a>(text: &'a str, remarks: &mut Remarks) -> Vec<Section<'a>> {
@@ -95,7 +68,7 @@ fn sections<'a>(text: &'a str, remarks: &mut Remarks) -> Vec<Section<'a>> {
             Some("END") => {
                 is_open = false;
                 if let Some(next) = lines.next() {
-                    remarks.ignore(&next, "everything after %END");
+                    remarks.ignore(next.number, "everything after %END");
                 }
                 break;
             }
@@ -109,8 +82,8 @@ fn sections<'a>(text: &'a str, remarks: &mut Remarks) -> Vec<Section<'a>> {
             }
             None => match sections.last_mut().filter(|_| is_open) {
                 Some(section) => section.lines.push(line),
-                None if tables::is_a_queue(&line) => remarks.refuse(&line, ASTRAY),
-                None => remarks.ignore(&line, "text outside any section"),
+                None if tables::is_a_queue(&line) => remarks.refuse(line.number, ASTRAY),
+                None => remarks.ignore(line.number, "text outside any section"),
             },
         }
     }
@@ -118,7 +91,7 @@ fn sections<'a>(text: &'a str, remarks: &mut Remarks) -> Vec<Section<'a>> {
     if let Some(last) = sections.last().filter(|_| is_open) {
         let name = shown(&last.name);
         let cause = format!("%{name} has no %EOS, so the file may be cut short");
-        remarks.refuse(&last.heading, cause);
+        remarks.refuse(last.heading.number, cause);
     }
     sections
 }

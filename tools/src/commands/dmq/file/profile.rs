@@ -13,8 +13,8 @@ pub fn read(lines: &[Line<'_>], remarks: &mut Remarks) -> Profile {
     let mut profile = Profile::default();
     for line in lines {
         let read = set(&mut profile, line);
-        if remarks.check(line, read) == Some(false) {
-            remarks.ignore(line, shown(line.fields[0]));
+        if remarks.check(line.number, read) == Some(false) {
+            remarks.ignore(line.number, shown(line.fields[0]));
         }
     }
     profile.last_temporary = profile.last_temporary.max(profile.first_temporary);

@@ -95,7 +95,7 @@ impl<'a> Row<'a> {
     fn to_queue(&self, defaults: [u32; 2], remarks: &mut Remarks) -> WantedQueue {
         let mut queue = self.queue.clone();
         [queue.max_bytes, queue.max_messages] = self.limits(defaults);
-        let mut ignore = |text: &str| remarks.ignore(self.line, text);
+        let mut ignore = |text: &str| remarks.ignore(self.line.number, text);
         if (0..2).any(|which| self.enforced[which] && self.quotas[which] == Some(0)) {
             ignore("a quota of 0, which sets no limit");
         }
@@ -173,7 +173,7 @@ pub fn read(
     remarks: &mut Remarks,
 ) -> Wanted {
     let rows = queue_lines.iter();
-    let rows = Vec::from_iter(rows.filter_map(|line| remarks.check(line, Row::read(line))));
+    let rows = Vec::from_iter(rows.filter_map(|line| remarks.check(line.number, Row::read(line))));
     let template = rows.iter().find(|row| row.queue.number == 0);
     let defaults = template.map_or(USUAL_QUOTAS, |row| row.quotas_or(USUAL_QUOTAS));
     [profile.temporary_bytes, profile.temporary_messages] =
@@ -191,25 +191,31 @@ pub fn read(
         let earlier = Some(first.line.number).filter(|&earlier| earlier != line.number);
         if number == 0 {
             if let Some(earlier) = earlier {
-                remarks.ignore(line, format!("queue 0, which line {earlier} has"));
+                remarks.ignore(line.number, format!("queue 0, which line {earlier} has"));
             }
             continue;
         }
         let named = names.add(line, Address::from_all(number.into()), row.global);
-        if remarks.check(line, named).is_none() {
+        if remarks.check(line.number, named).is_none() {
             continue;
         }
         if SERVED_BY_THE_LIBRARY.contains(&number) || STREAMS.contains(&number) {
-            remarks.ignore(line, format!("all but the name: {number} is built in"));
+            remarks.ignore(
+                line.number,
+                format!("all but the name: {number} is built in"),
+            );
         } else if number >= profile.first_temporary {
             let limit = profile.first_temporary;
             let cause = format!("queue {number} is not below FIRST_TEMP_QUEUE, which is {limit}");
-            remarks.refuse(line, cause);
+            remarks.refuse(line.number, cause);
         } else if let Some(earlier) = earlier {
             let twice = format!("line {earlier} has queue {number} already");
             match VENDORS_OWN.contains(&number) {
-                true => remarks.ignore(line, format!("all but the name: {twice}")),
-                false => remarks.refuse(line, format!("{twice}; a second name belongs in %GNT")),
+                true => remarks.ignore(line.number, format!("all but the name: {twice}")),
+                false => remarks.refuse(
+                    line.number,
+                    format!("{twice}; a second name belongs in %GNT"),
+                ),
             }
         } else {
             queues.push(row.to_queue(defaults, remarks));
@@ -217,7 +223,7 @@ pub fn read(
     }
     check_owners(&queues, &first_rows, remarks);
     for line in name_lines {
-        remarks.check(line, names.read(line));
+        remarks.check(line.number, names.read(line));
     }
     Wanted {
         profile,
@@ -231,7 +237,7 @@ fn check_owners(queues: &[WantedQueue], rows: &HashMap<u16, &Row<'_>>, remarks: 
     for WantedQueue { number, owner, .. } in queues.iter().filter(|queue| queue.owner != 0) {
         if kinds.get(owner) != Some(&QueueKind::Primary) {
             let cause = format!("owner {owner} is not a primary queue of this file");
-            remarks.refuse(rows[number].line, cause);
+            remarks.refuse(rows[number].line.number, cause);
         }
     }
 }

@@ -61,7 +61,7 @@ pub fn read(text: &str, surroundings: Surroundings<'_>) -> (Config, Vec<Remark>)
     }
     if blocks.incoming.is_empty() && blocks.outgoing.is_empty() {
         let cause = "the file lists no queue under [INCOMING] or [OUTGOING]";
-        let is_news = reader.remarks.0.is_empty();
+        let is_news = reader.remarks.is_empty();
         reader.remarks.add(1, is_news && global.0.is_empty(), cause);
     }
     (config, reader.remarks.by_line())
