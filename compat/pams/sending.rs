@@ -152,7 +152,12 @@ impl Session {
             letter.envelope.report_queue = self.expect_report(letter.envelope.id)?;
         }
         let verdict = self.post.dispatch(letter)?;
-        Ok((verdict, is_reported && verdict.delivery.is_success()))
+        // A message that had to be stored has its outcome, unless that is the receiver's to give.
+        let is_settled = verdict.delivery == Status::SAF_FORCED && !mode.ends_at_receiver();
+        Ok((
+            verdict,
+            is_reported && verdict.delivery.is_success() && !is_settled,
+        ))
     }
 }
 

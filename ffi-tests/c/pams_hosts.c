@@ -152,17 +152,31 @@ static void store(int from, int to, char mode) {
     }
 }
 
+static void hold_store(void) {
+    CHECK(freopen("/dev/null", "w", stdout));
+    execlp("dqit", "dqit", "/id=SAF_2_1", "/noack", "/wait", NULL);
+    _exit(1);
+}
+
 static void stored_messages_cross_once_and_in_order(void) {
     set_up_hosts();
     primary(0);
     /* Before any router has run, and then while the link is down. */
     store(0, 10, PDEL_MODE_WF_DQF);
+    const pid_t holder = spawn(hold_store);
+    shell("until dmpque /full | grep -qi 'SAF_2_1.*dqit'; do sleep 0.02; done");
     start_router(1);
     await_link("U");
+    shell("until dmpque | grep -q DMQ_TO_2; do sleep 0.02; done");
+    /* Behind messages that someone else is forwarding, a put does not wait for the far group. */
+    store(10, 15, PDEL_MODE_WF_DQF);
+    SAME(PAMS__SAF_FORCED, sent.del_psb_status);
+    kill(holder, SIGKILL);
+    waitpid(holder, NULL, 0);
     SAME(PAMS__NOLINK, put_text(AT(2, ACTIVE), PDEL_MODE_NN_MEM, PDEL_UMA_DISC, "lost"));
     put_text(AT(2, ACTIVE), PDEL_MODE_WF_DQF, PDEL_UMA_DISC, "lost");
     SAME(PAMS__LINK_DOWN, sent.del_psb_status);
-    store(10, 20, PDEL_MODE_WF_DQF);
+    store(15, 20, PDEL_MODE_WF_DQF);
     start_router(2);
     for (int from = 20; from < STORED; from += 40) {
         await_link("A");
