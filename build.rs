@@ -29,6 +29,8 @@ mod manual;
 mod pams;
 #[path = "build/symbols.rs"]
 mod symbols;
+#[path = "build/trace.rs"]
+mod trace;
 #[path = "compat/vms/symbols.rs"]
 mod vms_symbols;
 

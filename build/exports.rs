@@ -3,6 +3,7 @@
 use crate::call::{Argument, Call, Convention, Data, Family, Kind, Need, Returns};
 use crate::calls::CALLS;
 use crate::join;
+use crate::trace::{Exports, Shown};
 
 pub fn source() -> String {
     let entries = CALLS.iter().flat_map(|call| {
@@ -13,8 +14,6 @@ pub fn source() -> String {
     join(entries, "\n", |(call, convention)| entry(call, convention))
 }
 
-/// One private body, and a jump to it for each spelling: a program may replace any exported
-/// name without changing what the others do.
 fn entry(call: &Call, convention: Convention) -> String {
     let mut names: Vec<String> = call.arguments.iter().flat_map(slots).collect();
     let strings = call
@@ -24,7 +23,6 @@ fn entry(call: &Call, convention: Convention) -> String {
     let lengths = Vec::from_iter((0..strings.count()).map(|number| format!("hidden_{number}")));
     names.extend_from_slice(&lengths);
     let parameters = join(&names, ", ", |name| format!("{name}: Raw"));
-    let names = names.join(", ");
 
     let (result, guard) = match call.returns {
         Returns::Text => ("*const c_char", "guard::text"),
@@ -54,21 +52,58 @@ fn entry(call: &Call, convention: Convention) -> String {
 
     let symbols = call.symbols(convention);
     let body = symbols[0].replace('$', "_");
-    let exports = join(symbols.iter().enumerate(), "", |(number, symbol)| {
-        format!(
-            "#[unsafe(export_name = \"{symbol}\")]\n\
-             unsafe extern \"C\" fn export_{number}_{body}({parameters}) -> {result} {{\n    \
-                 // SAFETY: the same contract.\n    \
-                 unsafe {{ {body}({names}) }}\n\
-             }}\n"
-        )
-    });
+    let exports = Exports {
+        call: call.name,
+        body: &body,
+        symbols: &symbols,
+        slots: &names,
+        hidden_lengths: lengths.len(),
+        shown: Vec::from_iter(used.iter().filter_map(|it| shown(it, convention))),
+        result_type: result,
+        returns: match call.returns {
+            Returns::Condition => "Condition",
+            Returns::Number => "Number",
+            Returns::Nothing | Returns::Text | Returns::Descriptor => "Nothing",
+        },
+    };
+    let exports = exports.source();
     format!(
         "#[inline(never)]\n\
          unsafe extern \"C\" fn {body}({parameters}) -> {result} {{\n    \
              {guard}(|| {{\n{decoding}        {work}\n    }})\n\
          }}\n{exports}"
     )
+}
+
+/// Names, numbers and lengths. Every string with a hidden length is among them, to keep those in step.
+fn shown(argument: &Argument, convention: Convention) -> Option<Shown> {
+    let is_described = convention == Convention::Interface;
+    let passing = match argument.kind {
+        _ if has_hidden_length(argument, convention) => "Character",
+        Kind::Text => "Text",
+        _ if is_described => "Described",
+        _ => "Descriptor",
+    };
+    let is_name = argument.kind == Kind::QueueName || argument.name.contains("nam");
+    let described = if is_described { "Described" } else { "" };
+    let form = match argument.kind {
+        Kind::QueueName | Kind::Source | Kind::Text if is_name => {
+            format!("Name(trace::Passing::{passing})")
+        }
+        Kind::Resultant if passing != "Character" => return None,
+        Kind::Source | Kind::Destination | Kind::Text | Kind::Resultant => {
+            format!("Length(trace::Passing::{passing})")
+        }
+        Kind::Number => format!("{described}Number"),
+        Kind::Index => format!("{described}Index"),
+        Kind::Out(Data::Longword) => "LongwordAt".into(),
+        _ => return None,
+    };
+    Some(Shown {
+        name: argument.name,
+        form,
+        is_result: matches!(argument.kind, Kind::Out(_)),
+    })
 }
 
 fn slots(argument: &Argument) -> Vec<String> {

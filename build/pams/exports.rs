@@ -6,17 +6,47 @@
 use super::call::{self, Access, Call, Data, Form, Need};
 use super::rust::scalar;
 use crate::join;
+use crate::trace::{Exports, Shown};
 
 pub fn source() -> String {
     join(call::all(), "\n", |call| match call.target {
         Some(target) => supported(call, target),
-        None => join(symbols(call).iter().enumerate(), "", |(number, symbol)| {
-            format!(
-                "#[unsafe(export_name = \"{symbol}\")]\n\
-                 extern \"C\" fn export_{number}_{}() -> c_long {{\n    unsupported()\n}}\n",
-                call.name
-            )
-        }),
+        None => format!(
+            "#[inline(never)]\nunsafe extern \"C\" fn {}() -> c_long {{\n    unsupported()\n}}\n{}",
+            call.name,
+            exports(call, &[])
+        ),
+    })
+}
+
+fn exports(call: &Call, used: &[&(&'static str, Form)]) -> String {
+    let exports = Exports {
+        call: call.name,
+        body: call.name,
+        symbols: &symbols(call),
+        slots: &Vec::from_iter(used.iter().map(|(name, _)| (*name).to_owned())),
+        hidden_lengths: 0,
+        shown: Vec::from_iter(used.iter().filter_map(|(name, form)| shown(name, form))),
+        result_type: "c_long",
+        returns: "PamsStatus",
+    };
+    exports.source()
+}
+
+/// Only the numbers that every program passes: the others may be junk.
+fn shown(name: &'static str, form: &Form) -> Option<Shown> {
+    let shape = match form.data {
+        _ if form.need != Need::Required => return None,
+        Data::Int32 if form.c_type.starts_with("q_address") => "AddressAt",
+        Data::Int32 => "LongwordAt",
+        Data::Int16 => "WordAt",
+        Data::Char => "ByteAt",
+        _ => return None,
+    };
+    Some(Shown {
+        name,
+        form: shape.into(),
+        is_result: form.access == Access::Written,
     })
 }
 
@@ -25,24 +55,14 @@ fn symbols(call: &Call) -> [String; 3] {
     [name.to_owned(), name.to_uppercase(), format!("{name}_")]
 }
 
-/// One private body, and a jump to it for each spelling: a program may replace any exported name.
 fn supported(call: &Call, target: &str) -> String {
     let body = call.name;
     // What is reserved comes last, so nothing need receive it.
     let parameters = join(call.used(), ", ", |(name, _)| format!("{name}: Raw"));
-    let names = join(call.used(), ", ", |(name, _)| (*name).to_owned());
     let fields = join(call.used(), "", |(name, form)| {
         format!("            {name}: {},\n", decode(name, form))
     });
-    let exports = join(symbols(call).iter().enumerate(), "", |(number, symbol)| {
-        format!(
-            "#[unsafe(export_name = \"{symbol}\")]\n\
-             unsafe extern \"C\" fn export_{number}_{body}({parameters}) -> c_long {{\n    \
-                 // SAFETY: the same contract.\n    \
-                 unsafe {{ {body}({names}) }}\n\
-             }}\n"
-        )
-    });
+    let exports = exports(call, &Vec::from_iter(call.used()));
     format!(
         "#[inline(never)]\n\
          unsafe extern \"C\" fn {body}({parameters}) -> c_long {{\n    \

@@ -11,11 +11,16 @@ use crate::vms::condition::{Condition, ss};
 use crate::vms::descriptor::LongDescriptor;
 use crate::vms::failure::{Failure, Outcome};
 
+/// The hook belongs to the library's own copy of the Rust runtime, not to the program.
 #[inline(always)]
-fn catch<T>(call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-    // The hook belongs to the library's own copy of the Rust runtime, not to the program.
+pub fn silence_panics() {
     static SILENCE: FirstUse = FirstUse::new();
     SILENCE.get_or_init(|| panic::set_hook(Box::new(|_| {})));
+}
+
+#[inline(always)]
+fn catch<T>(call: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    silence_panics();
     panic::catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| Err(fault(&*payload)))
 }
 

@@ -11,6 +11,7 @@ mod pams;
 pub(crate) mod queues;
 pub(crate) mod reading;
 mod texts;
+mod trace;
 mod transactions;
 pub(crate) mod writing;
 
@@ -27,7 +28,7 @@ mod exports {
 
     use super::arguments::strings::{self, Resultant};
     use super::arguments::{ExitBlock, List, Place, Raw, described, item_list, plain};
-    use super::guard;
+    use super::{guard, trace};
     use crate::compat::maq::{self, PRIMARY, SECONDARY};
     use crate::vms::condition::Condition;
     use crate::vms::descriptor::LongDescriptor;

@@ -3,7 +3,7 @@
 use std::ffi::c_long;
 
 use super::arguments::{Place, Raw, plain};
-use super::guard;
+use super::{guard, trace};
 use crate::compat::pams::entry;
 use crate::compat::pams::tables::layouts::psb;
 use crate::compat::pams::tables::{Status, arguments};

@@ -13,6 +13,7 @@ pub mod processes;
 pub mod publish;
 pub mod reentry;
 pub mod streams;
+pub mod trace_log;
 
 use std::io;
 

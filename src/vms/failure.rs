@@ -1,6 +1,6 @@
 //! A failed call: its condition, and a sentence that the thread can ask for afterwards.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::io::Write;
 
@@ -18,6 +18,7 @@ const DETAIL_BYTES: usize = 1024;
 thread_local! {
     // Fixed in size: an empty queue is a failure too, and must not cost an allocation.
     static DETAIL: RefCell<[u8; DETAIL_BYTES]> = const { RefCell::new([0; DETAIL_BYTES]) };
+    static COUNT: Cell<u32> = const { Cell::new(0) };
 }
 
 impl Failure {
@@ -30,6 +31,7 @@ impl Failure {
             let end = DETAIL_BYTES - 1 - room.len();
             bytes[end] = 0;
         });
+        COUNT.set(COUNT.get().wrapping_add(1));
         Self(condition)
     }
 }
@@ -39,6 +41,11 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::new(Condition::from(&error), error)
     }
+}
+
+/// Changes whenever the thread's detail is replaced.
+pub fn count() -> u32 {
+    COUNT.get()
 }
 
 /// Shows the last detail, which a NUL follows. Its address is good while the thread lives.

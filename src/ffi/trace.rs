@@ -1,0 +1,242 @@
+//! `IQR_TRACE`: a line for each call, with its status. It never shows a message's contents.
+
+use std::ffi::c_long;
+use std::fmt::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use super::arguments::{Raw, described, plain, strings};
+use crate::compat::pams::numbering;
+use crate::hub::Timestamp;
+use crate::sys::process::FirstUse;
+use crate::sys::trace_log::{Errno, TraceLog};
+use crate::vms::condition::Condition;
+use crate::vms::descriptor::{Span, is_plausible};
+use crate::vms::failure::{self, Outcome};
+use crate::vms::{name, time};
+
+const MAX_NAME_BYTES: usize = 64;
+
+static IS_OFF: AtomicBool = AtomicBool::new(false);
+
+/// How a string comes.
+#[derive(Clone, Copy)]
+pub enum Passing {
+    Descriptor,
+    /// A descriptor of any class.
+    Text,
+    /// With the next of Fortran's hidden lengths.
+    Character,
+    Described,
+}
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Name(Passing),
+    Length(Passing),
+    Number,
+    DescribedNumber,
+    Index,
+    DescribedIndex,
+    ByteAt,
+    WordAt,
+    LongwordAt,
+    /// MessageQ's group and queue.
+    AddressAt,
+}
+
+pub struct Argument {
+    pub name: &'static str,
+    pub slot: usize,
+    pub form: Form,
+    /// Shown after a call that has succeeded.
+    pub is_result: bool,
+}
+
+pub enum Returns {
+    Condition,
+    PamsStatus,
+    Number,
+    Nothing,
+}
+
+pub struct Call {
+    pub name: &'static str,
+    pub arguments: &'static [Argument],
+    /// Where the hidden lengths start.
+    pub first_length: usize,
+    pub returns: Returns,
+    /// It may wait, or never return, so its start gets a line too.
+    pub may_linger: bool,
+}
+
+pub struct Begun<'a> {
+    log: &'static TraceLog,
+    call: &'a Call,
+    raw: &'a [Raw],
+    shown: String,
+    failures: u32,
+    at: Instant,
+}
+
+/// All that a call pays while there is no trace.
+#[inline(always)]
+pub fn is_off() -> bool {
+    IS_OFF.load(Ordering::Relaxed)
+}
+
+/// Whatever goes wrong with the trace, the program must not notice.
+fn unnoticed<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+    let _errno = Errno::kept();
+    super::guard::silence_panics();
+    catch_unwind(AssertUnwindSafe(work)).ok()?
+}
+
+/// # Safety
+/// `raw` must be the arguments of that call.
+pub unsafe fn begin<'a>(call: &'a Call, raw: &'a [Raw]) -> Option<Begun<'a>> {
+    static LOG: FirstUse<Option<TraceLog>> = FirstUse::new();
+    unnoticed(|| {
+        let log = LOG.get_or_init(TraceLog::from_env).as_ref();
+        IS_OFF.store(log.is_none(), Ordering::Relaxed);
+        let log = log?;
+        // SAFETY: the same promise.
+        let shown = format!("{}({})", call.name, unsafe { show(call, raw, false) });
+        if call.may_linger {
+            write(log, &format!("{shown} ..."));
+        }
+        Some(Begun {
+            log,
+            call,
+            raw,
+            shown,
+            failures: failure::count(),
+            at: Instant::now(),
+        })
+    })
+}
+
+pub fn end(begun: Option<Begun<'_>>, value: c_long) {
+    let Some(mut begun) = begun else { return };
+    unnoticed(|| {
+        let (seconds, line) = (begun.at.elapsed().as_secs_f64(), &mut begun.shown);
+        let (status, has_succeeded) = status(&begun.call.returns, value);
+        *line += &status;
+        if has_succeeded {
+            // SAFETY: promised to `begin`.
+            let results = unsafe { show(begun.call, begun.raw, true) };
+            if !results.is_empty() {
+                write!(line, " [{results}]").ok()?;
+            }
+        } else if failure::count() != begun.failures {
+            failure::with_detail(|detail| write!(line, " ({})", as_text(detail))).ok()?;
+        }
+        write(begun.log, &format!("{line} <{seconds:.6}>"));
+        Some(())
+    });
+}
+
+fn write(log: &TraceLog, what: &str) {
+    let now = time::format(time::to_quadword(Timestamp::now(), 0));
+    log.append(&format!(
+        "{} {} {what}\n",
+        now.trim_start(),
+        std::process::id()
+    ));
+}
+
+fn as_text(bytes: &[u8]) -> String {
+    bytes.escape_ascii().to_string().replace("\\'", "'")
+}
+
+/// How it is shown, and whether it is a success.
+fn status(returns: &Returns, value: c_long) -> (String, bool) {
+    let text = match returns {
+        Returns::Nothing => return (String::new(), true),
+        Returns::Number => return (format!(" = {value}"), true),
+        Returns::Condition => match Condition(value as u32).definition() {
+            Some(row) => format!(" = {}{}", row.prefix, row.name),
+            None => format!(" = %X{:08X}", value as u32),
+        },
+        Returns::PamsStatus => {
+            let status = numbering::inward(value as i32);
+            let text = match status.and_then(|status| status.describe()) {
+                Some((name, _)) => format!(" = PAMS__{name}"),
+                None => format!(" = {value}"),
+            };
+            return (text, status.is_some_and(|status| status.0 & 1 == 1));
+        }
+    };
+    (text, value & 1 == 1)
+}
+
+/// # Safety
+/// As for [`begin`].
+unsafe fn show(call: &Call, raw: &[Raw], results: bool) -> String {
+    let (mut lengths, mut shown) = (raw[call.first_length..].iter().copied(), Vec::new());
+    for argument in call.arguments.iter().filter(|it| it.is_result == results) {
+        // SAFETY: the same promise.
+        let value = unsafe { value(argument.form, raw[argument.slot], &mut lengths) };
+        // What cannot be read, the call itself refuses.
+        let value = value.unwrap_or_else(|_| Some("?".into()));
+        shown.extend(value.map(|value| format!("{}={value}", argument.name)));
+    }
+    shown.join(", ")
+}
+
+/// `None` if it was left out.
+///
+/// # Safety
+/// `raw` must be null, or have that form.
+unsafe fn value(
+    form: Form,
+    raw: Raw,
+    lengths: &mut impl Iterator<Item = Raw>,
+) -> Outcome<Option<String>> {
+    if raw.is_null() && !matches!(form, Form::Number | Form::Index) {
+        return Ok(None);
+    }
+    let quoted = |bytes: &[u8]| {
+        let name = name::trim(&bytes[..bytes.len().min(MAX_NAME_BYTES)]);
+        format!("\"{}\"", as_text(name))
+    };
+    // SAFETY: the same promise. Each form is decoded as the call itself decodes it.
+    Ok(Some(unsafe {
+        match form {
+            Form::Name(Passing::Text) => quoted(&strings::text(raw)?),
+            Form::Length(Passing::Text) => format!("{} bytes", strings::text(raw)?.len()),
+            Form::Name(passing) => quoted(span(passing, raw, lengths)?.bytes()),
+            Form::Length(passing) => format!("{} bytes", span(passing, raw, lengths)?.len()),
+            Form::Number => plain::number(raw)?.to_string(),
+            Form::DescribedNumber => described::number(raw)?.to_string(),
+            Form::Index => plain::queue_index(raw)?.to_string(),
+            Form::DescribedIndex => described::queue_index(raw)?.to_string(),
+            _ if !is_plausible(raw as usize) => "?".into(),
+            Form::ByteAt => raw.cast::<u8>().read().to_string(),
+            Form::WordAt => raw.cast::<i16>().read_unaligned().to_string(),
+            Form::LongwordAt => raw.cast::<i32>().read_unaligned().to_string(),
+            Form::AddressAt => {
+                let [queue, group] = raw.cast::<[i16; 2]>().read_unaligned();
+                format!("{group}.{queue}")
+            }
+        }
+    }))
+}
+
+/// # Safety
+/// As for [`value`].
+unsafe fn span(
+    passing: Passing,
+    raw: Raw,
+    lengths: &mut impl Iterator<Item = Raw>,
+) -> Outcome<Span> {
+    // SAFETY: the same promise.
+    unsafe {
+        match passing {
+            Passing::Character => plain::character(raw, lengths.next().unwrap_or_default()),
+            Passing::Described => described::bytes(raw),
+            Passing::Descriptor | Passing::Text => plain::bytes(raw),
+        }
+    }
+}
