@@ -31,7 +31,7 @@ pub enum ErrorKind {
     DiskFull,
     MessageTooLarge,
     BufferTooSmall,
-    /// The reader does not hold that message.
+    /// The reader does not hold that message; or one that was to be moved is held, or has gone.
     NotHeld,
     PermissionDenied,
     /// The container or region was made by a newer release.

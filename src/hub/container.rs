@@ -123,6 +123,30 @@ pub fn create(location: &Location, name: &str, config: &HubConfig) -> Result<()>
     sync_way_to(&path).map_err(|cause| unconfirmed("the hub was created", cause))
 }
 
+pub fn failed_to_open(container: &Path, cause: &io::Error) -> Error {
+    let path = container.display();
+    match cause.kind() {
+        io::ErrorKind::NotFound if looks_like_one(container) => Error::new(
+            ErrorKind::ContainerDamaged,
+            format!(
+                "{path} has lost its file `{SLOTS_NAME}`; `iqr salvage` saves its messages into a new hub"
+            ),
+        ),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
+            let name = container.file_name().unwrap_or_default().display();
+            let folder = container.parent().unwrap_or(container).display();
+            let detail = format!("there is no hub {name} in {folder}");
+            Error::new(ErrorKind::HubNotFound, detail)
+        }
+        _ => Error::io(format_args!("open {path}"), cause),
+    }
+}
+
+/// The group that a hub is shared with, from its file `slots`.
+pub fn group_of(slots: &fs::Metadata) -> Option<u32> {
+    (slots.mode() & 0o060 != 0).then(|| slots.gid())
+}
+
 pub fn enter_gate(slots: &KeptFile) -> io::Result<Option<Presence>> {
     let (mut pause, mut last_progress, mut last_seen) =
         (Duration::from_micros(100), Instant::now(), [0; PULSE_BYTES]);
@@ -156,23 +180,7 @@ impl Container {
     /// Writes nothing.
     pub fn open_quietly(location: &Location, name: &str) -> Result<Self> {
         let path = location.folder_of(name)?;
-        let failed = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::NotFound if looks_like_one(&path) => Error::new(
-                ErrorKind::ContainerDamaged,
-                format!(
-                    "{} has lost its file `{SLOTS_NAME}`; `iqr salvage` saves its messages into a new hub",
-                    path.display()
-                ),
-            ),
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Error::new(
-                ErrorKind::HubNotFound,
-                format!(
-                    "there is no hub {name} in {}",
-                    location.containers.display()
-                ),
-            ),
-            _ => Error::io(format_args!("open {}", path.display()), &cause),
-        };
+        let failed = |cause| failed_to_open(&path, &cause);
         let slots = Arc::new(KeptFile::open(path.join(SLOTS_NAME)).map_err(failed)?);
         let stalled = || {
             Error::new(
@@ -251,7 +259,7 @@ impl Container {
             .slots
             .with(File::metadata)
             .map_err(|cause| self.failed("examine", &cause))?;
-        Ok((metadata.mode() & 0o060 != 0).then(|| metadata.gid()))
+        Ok(group_of(&metadata))
     }
 
     pub fn anyone_attached(&self) -> Result<bool> {

@@ -23,6 +23,20 @@ use crate::{Error, ErrorKind, Result};
 
 pub const INDEX_NAME: &str = "index";
 
+pub fn unreachable(hub: &str) -> Error {
+    let detail = format!(
+        "programs are using a region of hub {hub} that this process cannot reach: it was deleted or damaged, or lies in another container's /dev/shm; share that folder, or stop them"
+    );
+    Error::new(ErrorKind::RegionUnreachable, detail)
+}
+
+pub fn of_another_release(hub: &str) -> Error {
+    let detail = format!(
+        "the region of hub {hub} was built by another release; use that one, or remove the region"
+    );
+    Error::new(ErrorKind::NewerFormat, detail)
+}
+
 /// Makes a region of zeros into that of the journal.
 pub fn fill_region(
     core: &Core,
@@ -110,11 +124,7 @@ impl Container {
             return Ok(None);
         }
         if memory.header().version.get() != VERSION {
-            let detail = format!(
-                "the region of hub {} was built by another release; use that one, or remove the region",
-                self.name
-            );
-            return Err(Error::new(ErrorKind::NewerFormat, detail));
+            return Err(of_another_release(&self.name));
         }
         let alone = !self.anyone_attached()?;
         let core = self.join(memory, manifest.limits)?;
@@ -135,11 +145,7 @@ impl Container {
             return Ok(core);
         }
         if self.anyone_stays_attached()? {
-            let detail = format!(
-                "programs are using a region of hub {} that this process cannot reach: it was deleted or damaged, or lies in another container's /dev/shm; share that folder, or stop them",
-                self.name
-            );
-            return Err(Error::new(ErrorKind::RegionUnreachable, detail));
+            return Err(unreachable(&self.name));
         }
         self.sync_own_name()?;
         self.discard_region()?;

@@ -19,6 +19,7 @@
 //! ```
 
 mod attachment;
+mod browser;
 mod config;
 mod connection;
 mod container;
@@ -28,6 +29,9 @@ mod install;
 mod leftovers;
 mod linger;
 mod location;
+mod moving;
+mod onlooker;
+mod read_only;
 mod reader;
 mod record;
 mod region_note;
@@ -41,12 +45,16 @@ mod writer;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use crate::queue::onlooking::{Glimpse, HeldLock, QueueView};
 use attachment::Attachment;
+pub use browser::Browser;
 pub use config::HubConfig;
 use connection::{Connection, Purpose};
 use container::Container;
 pub use location::Location;
-pub use reader::{Browser, Reader};
+pub use moving::{Move, Withdrawn};
+pub use onlooker::{Onlooker, View};
+pub use reader::Reader;
 pub use rescue::{
     BackupInfo, Effect, Fate, Finding, RegionCheck, RestoreOptions, Salvaged, Severity, Subject,
     Verified,

@@ -1,15 +1,16 @@
-//! Reading from a queue, and looking at it.
+//! Reading from a queue.
 
 use std::sync::Arc;
 
 use super::connection::Connection;
 use super::held::HeldMessages;
-use super::{Delivery, Message, Order, Plain, QueueInfo, Select, Watch};
-use crate::Result;
+use super::{Delivery, Message, Order, Plain, QueueInfo, Select, Watch, moving};
+use crate::queue::Queue;
 use crate::queue::definition::AUTO_ACKNOWLEDGE;
 use crate::queue::delivery::BodyCache;
 use crate::queue::reading::Held;
-use crate::queue::receive::{Bookmark, Taken, Taking};
+use crate::queue::receive::{Found, Taken, Taking};
+use crate::{ErrorKind, Result};
 
 /// A connection for reading. Dropping it disconnects and puts its held messages back.
 ///
@@ -19,6 +20,7 @@ pub struct Reader {
     pub(super) connection: Arc<Connection>,
     held: HeldMessages,
     cache: BodyCache,
+    ignores_delivery_limit: bool,
 }
 
 impl Reader {
@@ -27,7 +29,14 @@ impl Reader {
             connection,
             held: HeldMessages::default(),
             cache: BodyCache::default(),
+            ignores_delivery_limit: false,
         }
+    }
+
+    /// For one that passes messages on, and reads them again whenever its link has failed.
+    pub fn ignoring_delivery_limit(mut self) -> Self {
+        self.ignores_delivery_limit = true;
+        self
     }
 
     /// Takes a message and holds it, or on an auto-acknowledge queue removes it.
@@ -142,13 +151,15 @@ impl Reader {
         visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
         is_finished: impl FnOnce(&T) -> bool,
     ) -> Result<Option<T>> {
-        let Some((value, taken)) =
-            self.connection
-                .queue()?
-                .receive(select, taking, &self.cache, visit, is_finished)?
-        else {
+        let queue = self.connection.queue()?;
+        let mut found = queue.find(select)?;
+        if found.as_ref().is_some_and(Found::is_spent) && !self.ignores_delivery_limit {
+            found = self.first_unspent(queue, select, found)?;
+        }
+        let Some(found) = found else {
             return Ok(None);
         };
+        let (value, taken) = found.take(taking, &self.cache, visit, is_finished)?;
         match taken {
             Taken::Left => {}
             Taken::Held(held) => self.held.insert(held),
@@ -157,6 +168,26 @@ impl Reader {
             Taken::Removed(logged) => drop(self.connection.attachment.confirm(logged)),
         }
         Ok(Some(value))
+    }
+
+    /// Sets spent messages aside. One that cannot be moved is delivered, since nothing may be lost.
+    #[cold]
+    fn first_unspent<'q>(
+        &self,
+        queue: Queue<'q>,
+        select: &Select<'_>,
+        mut found: Option<Found<'q>>,
+    ) -> Result<Option<Found<'q>>> {
+        while let Some(spent) = found.take_if(|found| found.is_spent()) {
+            let message = spent.show(|delivery| delivery.to_message())?;
+            let is_stuck = moving::set_spent_aside(&self.connection, message)
+                .is_err_and(|error| error.kind() != ErrorKind::NotHeld);
+            found = queue.find(select)?;
+            if is_stuck {
+                break;
+            }
+        }
+        Ok(found)
     }
 
     /// The lowest sequence number held.
@@ -223,45 +254,5 @@ impl Drop for Reader {
                 .queue()
                 .and_then(|queue| queue.put_back(&mut &self.held.to_vec()[..]));
         }
-    }
-}
-
-/// A connection that looks and never takes. It does not count as a reader.
-pub struct Browser {
-    connection: Arc<Connection>,
-    bookmark: Bookmark,
-}
-
-impl Browser {
-    pub(super) fn new(connection: Arc<Connection>) -> Self {
-        Self {
-            connection,
-            bookmark: Bookmark::default(),
-        }
-    }
-
-    /// The next message by arrival after the last one that this gave, held ones included.
-    pub fn next_message(&mut self) -> Result<Option<Message>> {
-        self.connection.queue()?.browse(&mut self.bookmark)
-    }
-
-    /// Shows the message that a read would take. `Select::after` makes that a cursor.
-    pub fn peek_with<T>(
-        &self,
-        select: &Select<'_>,
-        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let found = self.connection.queue()?.receive(
-            select,
-            Taking::Leave,
-            &BodyCache::default(),
-            visit,
-            |_| false,
-        )?;
-        Ok(found.map(|(value, _)| value))
-    }
-
-    pub fn watch(&self) -> Watch {
-        Watch::of(&self.connection)
     }
 }

@@ -3,6 +3,7 @@
 //! It is never synced, since a region does not outlive its boot.
 
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
@@ -55,6 +56,14 @@ impl RegionNote {
             boot_id,
             path,
         })
+    }
+
+    /// Without the gate, so a note that is being written reads as none.
+    pub fn current(slots: &KeptFile) -> io::Result<Option<Self>> {
+        let mut bytes = [0; NOTE_BYTES];
+        slots.with(|file| file.read_at(&mut bytes, PULSE_BYTES as u64))?;
+        let note = Self::decode(&bytes);
+        Ok(note.filter(|note| note.container == slots.identity() && note.is_from_this_boot()))
     }
 
     pub fn is_from_this_boot(&self) -> bool {

@@ -264,12 +264,13 @@ impl Journal {
     }
 
     pub fn torn_tails(&self) -> Vec<PathBuf> {
-        let mut names = self.disk.names().unwrap_or_default();
-        names.retain(|name| name.starts_with(TORN_PREFIX));
-        names.sort();
-        names
-            .iter()
-            .map(|name| self.disk.folder().join(name))
-            .collect()
+        torn_tails(&*self.disk)
     }
+}
+
+pub fn torn_tails(disk: &dyn super::Disk) -> Vec<PathBuf> {
+    let mut names = disk.names().unwrap_or_default();
+    names.retain(|name| name.starts_with(TORN_PREFIX));
+    names.sort();
+    names.iter().map(|name| disk.folder().join(name)).collect()
 }

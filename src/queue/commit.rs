@@ -26,6 +26,10 @@ struct Change<'a> {
     /// Reservations to spend, by connection.
     reserved: Vec<(u64, Load)>,
     acknowledged: Vec<Held>,
+    /// Messages that nobody holds, by rising sequence number.
+    withdrawn: Vec<u64>,
+    /// Its writes fail rather than be discarded or evict another message.
+    loses_nothing: bool,
     passed_on: u64,
     ends: bool,
 }
@@ -60,6 +64,8 @@ impl<'a> Commit<'a> {
                         parcels: Vec::new(),
                         reserved: Vec::new(),
                         acknowledged: Vec::new(),
+                        withdrawn: Vec::new(),
+                        loses_nothing: false,
                         passed_on: 0,
                         ends: false,
                     },
@@ -88,6 +94,18 @@ impl<'a> Commit<'a> {
 
     pub fn acknowledge(&mut self, queue: Queue<'a>, held: Held) {
         self.change(queue).acknowledged.push(held);
+    }
+
+    /// The commit gives `NotHeld` if a reader has one of them, or it has gone.
+    pub fn withdraw(&mut self, queue: Queue<'a>, sequences: impl Iterator<Item = u64>) {
+        self.change(queue).withdrawn.extend(sequences);
+    }
+
+    /// Makes `QueueFull` of any write so far that a volatile or reader-only queue would pay for with a loss.
+    pub fn lose_nothing(&mut self) {
+        for change in &mut self.changes {
+            change.loses_nothing = true;
+        }
     }
 
     /// Frees the queue's record, under the lock of those who tidy and clean it.
@@ -202,13 +220,22 @@ impl<'a> Change<'a> {
         let unread = !self.parcels.is_empty()
             && self.queue.has(READER_ONLY)
             && !self.queue.has_live_reader(now)?;
+        if unread && self.loses_nothing {
+            let name = self.queue.name();
+            let detail = format!("queue {name} discards messages while it has no reader");
+            return Err(Error::new(ErrorKind::QueueFull, detail));
+        }
         Ok(if unread { &[] } else { &self.parcels })
     }
 
+    fn may_evict(&self) -> bool {
+        self.queue.has(VOLATILE) && !self.parcels.is_empty() && !self.loses_nothing
+    }
+
     fn lock_reading(&self) -> Result<Option<ReadSide<'a>>> {
-        let may_evict = self.queue.has(VOLATILE) && !self.parcels.is_empty();
-        let needed = may_evict
+        let needed = self.may_evict()
             || self.ends
+            || !self.withdrawn.is_empty()
             || !self.acknowledged.is_empty()
             || self.queue.number == records::QUEUE_NUMBER;
         needed.then(|| self.queue.lock_reading()).transpose()
@@ -222,13 +249,14 @@ impl<'a> Change<'a> {
 }
 
 impl<'a> Part<'_, 'a> {
-    /// Lists the messages that are acknowledged, replaced or evicted, and checks the limits.
+    /// Lists the messages that are acknowledged, withdrawn, replaced or evicted, and checks the limits.
     fn choose_leaving(&mut self, change: &Change<'a>, records: &[&RecordChange]) -> Result<()> {
         if let Some(reading) = self.reading {
             for held in &change.acknowledged {
                 self.leaving
                     .push((reading.held_entry(held)?, Fate::Acknowledged));
             }
+            reading.find_to_withdraw(&change.withdrawn, &mut self.leaving)?;
             for record in records
                 .iter()
                 .filter(|_| self.queue.number == records::QUEUE_NUMBER)
@@ -264,7 +292,7 @@ impl<'a> Part<'_, 'a> {
         let mut excess = writing.excess(added).less(relief);
         if let Some(reading) = self
             .reading
-            .filter(|_| excess != Load::NONE && self.queue.has(VOLATILE))
+            .filter(|_| excess != Load::NONE && change.may_evict())
         {
             reading.first_ready()?;
             let mut oldest = reading.ready();

@@ -36,6 +36,10 @@ pub struct QueueConfig {
     pub replicating: bool,
     /// Up to 16 names of queues that do not replicate themselves.
     pub targets: Vec<String>,
+    /// A message that has been read so often and never acknowledged is moved to `dead_letters` by the
+    /// next read. If it cannot be moved, it is delivered. Set both or neither.
+    pub max_deliveries: u16,
+    pub dead_letters: String,
 }
 
 pub const JOURNALED: u64 = 1;
@@ -46,6 +50,8 @@ pub const AUTO_ACKNOWLEDGE: u64 = 16;
 pub const TEMPORARY: u64 = 32;
 pub const REPLICATING: u64 = 64;
 const FIXED_FLAGS: u64 = JOURNALED | TEMPORARY | REPLICATING;
+/// The limit on deliveries lies above the flags, in their word.
+const DELIVERIES_SHIFT: u32 = 16;
 const MAX_TARGETS: usize = 16;
 
 pub fn check_queue_name(name: &str) -> Result<()> {
@@ -73,11 +79,22 @@ impl QueueConfig {
             (TEMPORARY, self.temporary),
             (REPLICATING, self.replicating),
         ];
-        flags
-            .into_iter()
-            .filter(|&(_, set)| set)
-            .map(|(flag, _)| flag)
-            .sum()
+        let set = flags.into_iter().filter(|&(_, set)| set);
+        set.map(|(flag, _)| flag).sum::<u64>() | u64::from(self.max_deliveries) << DELIVERIES_SHIFT
+    }
+
+    fn of_flags(flags: u64) -> Self {
+        Self {
+            journaled: flags & JOURNALED != 0,
+            volatile: flags & VOLATILE != 0,
+            timed: flags & TIMED != 0,
+            reader_only: flags & READER_ONLY != 0,
+            auto_acknowledge: flags & AUTO_ACKNOWLEDGE != 0,
+            temporary: flags & TEMPORARY != 0,
+            replicating: flags & REPLICATING != 0,
+            max_deliveries: (flags >> DELIVERIES_SHIFT) as u16,
+            ..Self::default()
+        }
     }
 
     fn stale_nanoseconds(&self) -> u64 {
@@ -93,6 +110,12 @@ impl QueueConfig {
         }
         if self.temporary && self.journaled {
             return invalid("a temporary queue cannot be journaled");
+        }
+        if (self.max_deliveries == 0) != self.dead_letters.is_empty() {
+            return invalid("a limit on deliveries and a dead-letter queue go together");
+        }
+        if self.replicating && self.max_deliveries != 0 {
+            return invalid("a replicating queue is never read; limit its targets' deliveries");
         }
         if self.targets.len() > MAX_TARGETS || !self.replicating && !self.targets.is_empty() {
             return invalid("only a replicating queue has targets, and at most 16");
@@ -142,6 +165,9 @@ impl Definition {
         for target in &config.targets {
             out.counted(target.as_bytes());
         }
+        if config.max_deliveries != 0 {
+            out.counted(config.dead_letters.as_bytes());
+        }
         out
     }
 
@@ -159,13 +185,11 @@ impl Definition {
             targets: (0..fields.u8()?)
                 .map(|_| text(&mut fields))
                 .collect::<Option<_>>()?,
-            journaled: flags & JOURNALED != 0,
-            volatile: flags & VOLATILE != 0,
-            timed: flags & TIMED != 0,
-            reader_only: flags & READER_ONLY != 0,
-            auto_acknowledge: flags & AUTO_ACKNOWLEDGE != 0,
-            temporary: flags & TEMPORARY != 0,
-            replicating: flags & REPLICATING != 0,
+            dead_letters: match flags >> DELIVERIES_SHIFT {
+                0 => String::new(),
+                _ => text(&mut fields)?,
+            },
+            ..QueueConfig::of_flags(flags)
         };
         (1..=super::MAX_QUEUES)
             .contains(&number)
@@ -210,6 +234,25 @@ impl Settings {
             &self.flags,
             &self.id,
         ]
+    }
+
+    /// Zero for none.
+    #[inline]
+    pub fn max_deliveries(&self) -> u16 {
+        (self.flags.get() >> DELIVERIES_SHIFT) as u16
+    }
+
+    /// All but the texts, which only the definition has.
+    pub fn to_config(&self) -> QueueConfig {
+        let limit = |word: &Word| Some(word.get()).filter(|&n| n != u64::MAX).unwrap_or(0);
+        QueueConfig {
+            max_messages: limit(&self.max_messages),
+            max_bytes: limit(&self.max_bytes),
+            max_message_bytes: self.max_message_bytes.get(),
+            max_readers: limit(&self.max_readers) as u32,
+            stale_after: Duration::from_nanos(limit(&self.stale_after)),
+            ..QueueConfig::of_flags(self.flags.get())
+        }
     }
 
     /// Under the journal's lock, which every change of a definition holds.

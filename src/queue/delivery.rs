@@ -110,6 +110,11 @@ impl<'a> Delivery<'a> {
         &self.properties
     }
 
+    /// Whether a reader has it. Only a browser meets such a message.
+    pub fn is_held(&self) -> bool {
+        self.entry.state().holder() != 0
+    }
+
     /// The time of this read, already taken from the clock.
     #[inline]
     pub fn now(&self) -> Timestamp {

@@ -298,6 +298,17 @@ impl<'a> Directory<'a> {
         Ok(queue)
     }
 
+    fn check_dead_letters(&self, name: &str, config: &QueueConfig) -> Result<()> {
+        match config.dead_letters.as_str() {
+            "" => Ok(()),
+            own if own == name => Err(Error::new(
+                ErrorKind::InvalidArgument,
+                "a queue cannot be its own dead-letter queue",
+            )),
+            other => self.require_target(other).map(drop),
+        }
+    }
+
     /// A damaged index may miss a definition, and a second one would spoil the journal.
     fn check_name_is_free(&self, name: &str) -> Result<()> {
         let wanted = name_checksum(name);
@@ -330,6 +341,7 @@ impl<'a> Directory<'a> {
             .targets
             .iter()
             .try_for_each(|target| self.require_target(target).map(drop))?;
+        self.check_dead_letters(name, config)?;
         if self.free_number()?.is_none() {
             self.sweep_all()?;
         } else if config.temporary {
@@ -372,6 +384,9 @@ impl<'a> Directory<'a> {
             .iter()
             .filter(|target| !before.targets.contains(target));
         new_targets.try_for_each(|target| self.require_target(target).map(drop))?;
+        if definition.config.dead_letters != before.dead_letters {
+            self.check_dead_letters(name, &definition.config)?;
+        }
         self.define(name, queue, &definition)
     }
 

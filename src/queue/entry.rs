@@ -68,6 +68,12 @@ impl State {
         self.0 <= Self::DELIVERIES
     }
 
+    /// Ready, and never delivered.
+    #[inline]
+    pub fn is_unread(self) -> bool {
+        self.0 == 0
+    }
+
     #[inline]
     pub fn is_gone(self) -> bool {
         self.0 & Self::GONE_BIT != 0

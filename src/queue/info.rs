@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::definition::{Definition, QueueConfig};
 use super::directory::not_found;
+use super::layout::{ConnectionRecord, QueueRecord};
 use super::{Core, Queue};
 use crate::Result;
 use crate::message::Timestamp;
@@ -54,6 +55,76 @@ pub struct ConnectionInfo {
     pub held: u64,
 }
 
+impl QueueInfo {
+    /// Messages that have been read and not yet acknowledged.
+    pub fn held(&self) -> u64 {
+        let each = self.connections.iter().map(|connection| connection.held);
+        each.fold(0, u64::saturating_add)
+    }
+
+    pub fn readers(&self) -> impl Iterator<Item = &ConnectionInfo> {
+        self.connections.iter().filter(|it| it.role != Role::Writer)
+    }
+
+    pub fn writers(&self) -> impl Iterator<Item = &ConnectionInfo> {
+        self.connections.iter().filter(|it| it.role == Role::Writer)
+    }
+}
+
+impl ConnectionRecord {
+    /// `None` for a browser.
+    pub(super) fn info(&self, is_writer: bool, process: (u32, String)) -> Option<ConnectionInfo> {
+        let role = match self.seat.get().checked_sub(1) {
+            Some(seat) => Role::Reader { seat: seat as u32 },
+            None if is_writer => Role::Writer,
+            None => return None,
+        };
+        Some(ConnectionInfo {
+            role,
+            process_id: process.0,
+            process_name: process.1,
+            held: self.held.get(),
+        })
+    }
+}
+
+impl QueueRecord {
+    /// In a copy made without the locks, the readers' counts may be ahead of the writers'.
+    pub(super) fn info(
+        &self,
+        name: String,
+        config: QueueConfig,
+        mut connections: Vec<ConnectionInfo>,
+    ) -> QueueInfo {
+        connections.sort_by_key(|connection| (connection.role, connection.process_id));
+        let (reading, writing) = (&self.reading, &self.writing);
+        let time = |word: &Word| Some(Timestamp(word.get())).filter(|time| time.0 != 0);
+        let excess =
+            |more: &Word, less: &Word| (more.get().wrapping_sub(less.get()) as i64).max(0) as u64;
+        let discarded = writing.discarded.get();
+        QueueInfo {
+            name,
+            id: self.settings.id.get(),
+            config,
+            deleting: self.settings.deleting.get() != 0,
+            depth: excess(&writing.last_sequence, &reading.removed),
+            bytes: excess(&writing.bytes, &reading.removed_bytes),
+            last_sequence: writing.last_sequence.get(),
+            written: excess(&writing.last_sequence, &writing.sequence_at_reset)
+                .wrapping_add(writing.passed_on.get())
+                .wrapping_add(discarded),
+            read: reading.read.get(),
+            lost: reading.lost.get().wrapping_add(discarded),
+            last_write: time(&writing.last_write),
+            last_read: time(&reading.last_read),
+            last_acknowledge: time(&reading.last_acknowledge),
+            last_transit: Duration::from_nanos(reading.last_transit.get()),
+            total_transit: Duration::from_micros(reading.total_transit.get()),
+            connections,
+        }
+    }
+}
+
 impl Core {
     pub fn queue_info(&self, name: &str) -> Result<QueueInfo> {
         // The directory is let go first, so that one stalled queue does not hold up every connection.
@@ -82,48 +153,13 @@ impl Queue<'_> {
         for (list, writers) in [(&reading.connections, false), (&writing.connections, true)] {
             for connection in self.connections(list) {
                 let (_, connection) = connection?;
-                let role = match connection.seat.get().checked_sub(1) {
-                    Some(seat) => Role::Reader { seat: seat as u32 },
-                    None if writers => Role::Writer,
-                    None => continue,
-                };
-                let (process_id, process_name) =
-                    self.region.process_of(Owner::load(&connection.owner));
-                connections.push(ConnectionInfo {
-                    role,
-                    process_id,
-                    process_name,
-                    held: connection.held.get(),
-                });
+                let process = self.region.process_of(Owner::load(&connection.owner));
+                connections.extend(connection.info(writers, process));
             }
         }
-        connections.sort_by_key(|connection| (connection.role, connection.process_id));
-        let time = |word: &Word| Some(Timestamp(word.get())).filter(|time| time.0 != 0);
-        let (last_sequence, discarded) = (writing.last_sequence.get(), writing.discarded.get());
-        let kept = last_sequence.wrapping_sub(writing.sequence_at_reset.get());
-        Ok(QueueInfo {
-            name: name.into(),
-            id: definition.id,
-            config: definition.config,
-            deleting: self.is_deleting(),
-            depth: last_sequence.wrapping_sub(reading.removed.get()),
-            bytes: writing
-                .bytes
-                .get()
-                .wrapping_sub(reading.removed_bytes.get()),
-            last_sequence,
-            written: kept
-                .wrapping_add(writing.passed_on.get())
-                .wrapping_add(discarded),
-            read: reading.read.get(),
-            lost: reading.lost.get().wrapping_add(discarded),
-            last_write: time(&writing.last_write),
-            last_read: time(&reading.last_read),
-            last_acknowledge: time(&reading.last_acknowledge),
-            last_transit: Duration::from_nanos(reading.last_transit.get()),
-            total_transit: Duration::from_micros(reading.total_transit.get()),
-            connections,
-        })
+        Ok(self
+            .record
+            .info(name.into(), definition.config, connections))
     }
 
     pub fn reset_counters(self) -> Result<()> {

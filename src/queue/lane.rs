@@ -174,7 +174,7 @@ impl<'a> Lane<'a> {
         let chunk = self.window.get::<Chunk>(spot.chunk())?;
         expect(spot.chunk() == tail.chunk() || spot.within() < chunk.used.get())?;
         let entry = self.plain_entry(spot)?;
-        expect(entry.state().is_ready() && entry.is_in_memory_on(settings.id.get()))?;
+        expect(entry.state().is_unread() && entry.is_in_memory_on(settings.id.get()))?;
         expect(!settings.is_stale(&entry, now))?;
         expect(entry.sequence() > state.index.cursor.passed.get())?;
         let holder = match holder {

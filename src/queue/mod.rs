@@ -5,6 +5,7 @@
 
 mod apply;
 mod audit;
+pub mod browsing;
 mod check;
 mod cleaner;
 pub mod commit;
@@ -24,6 +25,7 @@ pub mod info;
 pub mod inventory;
 pub mod lane;
 mod layout;
+pub mod onlooking;
 mod pacing;
 pub mod parcel;
 mod placing;
@@ -39,6 +41,7 @@ pub mod select;
 mod states;
 mod tidy;
 mod tree;
+mod withdrawal;
 mod writing;
 
 use std::sync::Arc;
@@ -208,13 +211,15 @@ impl<'a> Queue<'a> {
             .wake(self.region, self.number);
     }
 
+    fn journal_bytes(&self) -> u64 {
+        self.record.journal_bytes()
+    }
+}
+
+impl QueueRecord {
     /// What the queue's messages take in the journal. Exact only under both locks.
     fn journal_bytes(&self) -> u64 {
-        let removed = self.record.reading.removed_journal_bytes.get();
-        self.record
-            .writing
-            .journal_bytes
-            .get()
-            .saturating_sub(removed)
+        let removed = self.reading.removed_journal_bytes.get();
+        self.writing.journal_bytes.get().saturating_sub(removed)
     }
 }

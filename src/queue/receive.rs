@@ -1,14 +1,13 @@
-//! Reading, browsing and acknowledging, each as one turn of the readers' lock.
+//! Reading and acknowledging, each as one turn of the readers' lock.
 
 use super::Queue;
 use super::delivery::{BodyCache, Delivery};
-use super::entry::{DURABLE, Entry, Spot};
+use super::entry::{DURABLE, Entry};
 use super::reading::{Held, ReadSide};
 use super::select::{Lookup, Select};
 use super::states::Fate;
 use crate::Result;
 use crate::journal::record::Position;
-use crate::message::Message;
 use crate::sys::clock;
 
 /// What a read does with its message.
@@ -26,18 +25,55 @@ pub enum Taken {
     Removed(Option<Position>),
 }
 
-/// Where a browser has got to.
-#[derive(Default)]
-pub struct Bookmark {
-    sequence: u64,
-    /// Valid while the queue's count of freed chunks is the one beside it.
-    resume: Option<(Spot, u64)>,
+/// The message that a read would take. The readers' lock is held.
+pub struct Found<'a> {
+    side: ReadSide<'a>,
+    entry: Entry<'a>,
+    now: u64,
+}
+
+impl Found<'_> {
+    /// It has had all the deliveries that its queue allows.
+    #[inline(always)]
+    pub fn is_spent(&self) -> bool {
+        let limit = self.side.queue.settings().max_deliveries();
+        limit != 0 && self.entry.state().deliveries() >= limit.into()
+    }
+
+    /// A message that would be held is removed instead if `is_finished` says so of the visit's value.
+    #[inline(always)]
+    pub fn take<T>(
+        self,
+        taking: Taking,
+        cache: &BodyCache,
+        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
+        is_finished: impl FnOnce(&T) -> bool,
+    ) -> Result<(T, Taken)> {
+        let Self { side, entry, now } = self;
+        let mut delivery = Delivery::new(side.queue, entry, cache, now)?;
+        delivery.header.deliveries += u32::from(taking != Taking::Leave);
+        let value = visit(&delivery)?;
+        let taken = match taking {
+            Taking::Leave => return Ok((value, Taken::Left)),
+            Taking::Hold { connection } if !is_finished(&value) => {
+                Taken::Held(side.hold(&entry, connection)?)
+            }
+            Taking::Hold { .. } | Taking::Remove => Taken::Removed(side.acknowledge(&entry, now)?),
+        };
+        side.state.count_read(now);
+        Ok((value, taken))
+    }
+
+    pub fn show<T>(self, visit: impl FnOnce(&Delivery<'_>) -> Result<T>) -> Result<T> {
+        let shown = self.take(Taking::Leave, &BodyCache::default(), visit, |_| false);
+        shown.map(|(value, _)| value)
+    }
 }
 
 impl<'a> Queue<'a> {
     /// Repeats `lookup` under the lock, syncing the journal in between, until it has an answer.
     #[inline(always)]
-    fn settled_lookup(
+    pub(super) fn settled_lookup(
         self,
         now: u64,
         lookup: impl Fn(&ReadSide<'a>) -> Result<Lookup<'a>>,
@@ -59,32 +95,11 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// A message that would be held is removed instead if `is_finished` says so of the visit's value.
     #[inline(always)]
-    pub fn receive<T>(
-        self,
-        select: &Select<'_>,
-        taking: Taking,
-        cache: &BodyCache,
-        visit: impl FnOnce(&Delivery<'_>) -> Result<T>,
-        is_finished: impl FnOnce(&T) -> bool,
-    ) -> Result<Option<(T, Taken)>> {
+    pub fn find(self, select: &Select<'_>) -> Result<Option<Found<'a>>> {
         let now = clock::coarse();
-        let Some((side, entry)) = self.settled_lookup(now, |side| side.find(select, now))? else {
-            return Ok(None);
-        };
-        let mut delivery = Delivery::new(self, entry, cache, now)?;
-        delivery.header.deliveries += u32::from(taking != Taking::Leave);
-        let value = visit(&delivery)?;
-        let taken = match taking {
-            Taking::Leave => return Ok(Some((value, Taken::Left))),
-            Taking::Hold { connection } if !is_finished(&value) => {
-                Taken::Held(side.hold(&entry, connection)?)
-            }
-            Taking::Hold { .. } | Taking::Remove => Taken::Removed(side.acknowledge(&entry, now)?),
-        };
-        side.state.count_read(now);
-        Ok(Some((value, taken)))
+        let found = self.settled_lookup(now, |side| side.find(select, now))?;
+        Ok(found.map(|(side, entry)| Found { side, entry, now }))
     }
 
     /// Whether a read would find a message, if this record still belongs to the queue `id`.
@@ -134,22 +149,6 @@ impl<'a> Queue<'a> {
         self.wake_readers();
         result
     }
-
-    /// The next message by arrival, held or not.
-    pub fn browse(self, bookmark: &mut Bookmark) -> Result<Option<Message>> {
-        let now = clock::coarse();
-        let Some((side, entry)) =
-            self.settled_lookup(now, |side| side.first_after(bookmark, now))?
-        else {
-            return Ok(None);
-        };
-        let message = Delivery::new(self, entry, &BodyCache::default(), now)?.to_message()?;
-        *bookmark = Bookmark {
-            sequence: entry.sequence(),
-            resume: Some((entry.next(), side.state.chunks_freed.get())),
-        };
-        Ok(Some(message))
-    }
 }
 
 impl<'a> ReadSide<'a> {
@@ -160,35 +159,5 @@ impl<'a> ReadSide<'a> {
         }
         self.remove(entry, Fate::Acknowledged, now);
         Ok(None)
-    }
-
-    fn first_after(&self, bookmark: &Bookmark, now: u64) -> Result<Lookup<'a>> {
-        let start = match bookmark.resume {
-            Some((spot, chunks_freed)) if chunks_freed == self.state.chunks_freed.get() => spot,
-            _ => self.start_of_chunk_with(bookmark.sequence)?,
-        };
-        for entry in self.walk(start) {
-            let entry = entry?;
-            if entry.sequence() <= bookmark.sequence || entry.state().is_gone() {
-                continue;
-            }
-            if !entry.state().is_ready() || !self.has_expired(&entry, now)? {
-                return Ok(self
-                    .gate(&entry)?
-                    .map_or(Lookup::Found(entry), Lookup::Pending));
-            }
-        }
-        Ok(Lookup::Nothing)
-    }
-
-    fn start_of_chunk_with(&self, sequence: u64) -> Result<Spot> {
-        let mut start = self.start();
-        for chunk in self.chunks() {
-            match self.entry_at(Spot::start_of(chunk?))? {
-                Some(first) if first.sequence() <= sequence => start = first.spot,
-                _ => break,
-            }
-        }
-        Ok(start)
     }
 }

@@ -14,6 +14,8 @@ use crate::region::{Window, Word};
 pub(super) enum Fate {
     Acknowledged,
     Lost,
+    /// Purged, moved or set aside.
+    Withdrawn,
 }
 
 /// The stores of each change, under the readers' lock.
@@ -172,6 +174,7 @@ impl<'a> ReadSide<'a> {
     #[inline(always)]
     pub fn remove(&self, entry: &Entry<'a>, fate: Fate, now: u64) {
         match fate {
+            Fate::Withdrawn => {}
             Fate::Lost => self.state.lost.add(1),
             Fate::Acknowledged => self.state.count_acknowledgement(entry, now),
         }

@@ -48,6 +48,11 @@ impl Lock {
         self.spoiled.load(Ordering::Acquire) != 0
     }
 
+    pub fn holder(&self) -> Option<super::Owner> {
+        let holder = self.holder.load(Ordering::Acquire) & !WAITERS;
+        (holder != 0).then_some(super::Owner(holder))
+    }
+
     /// Nobody is changing what the lock guards, and nobody has left it half changed.
     pub fn is_at_rest(&self) -> bool {
         self.holder.load(Ordering::Acquire) == 0 && !self.is_spoiled()

@@ -6,6 +6,7 @@ pub mod death;
 pub mod layout;
 mod lock;
 mod memory;
+mod outside;
 mod pool;
 mod rounds;
 mod seal;
@@ -25,7 +26,8 @@ use std::sync::atomic::fence as fence_after_swap;
 use layout::{SLOTS, Slot};
 pub use lock::{Guard, Lock, STALL_LIMIT};
 pub(crate) use memory::shared;
-pub use memory::{Arena, Memory, Shared, Window, damaged, rarely, require};
+pub use memory::{Arena, Memory, Shared, Window, copy_of, damaged, rarely, require};
+pub use outside::Outside;
 pub use pool::{Block, MAX_BLOCK_BYTES};
 pub use seal::seal_of;
 pub use word::{Text, Word};
@@ -48,7 +50,7 @@ fn mortal_point() {
 }
 
 /// One attachment: its slot, and which of that slot's tenants it is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Owner(u32);
 
 impl Owner {
@@ -170,7 +172,7 @@ impl Region {
     }
 
     fn has_slot(&self, owner: Owner) -> bool {
-        self.slot(owner).generation.get() == u64::from(owner.0) / SLOTS as u64
+        self.slot(owner).belongs_to(owner)
     }
 
     /// Whether asking after it is worth a system call right away.
@@ -184,7 +186,16 @@ impl Region {
     }
 
     pub fn process_of(&self, owner: Owner) -> (u32, String) {
-        let slot = self.slot(owner);
-        (slot.process_id.get() as u32, slot.process_name.get())
+        self.slot(owner).process()
+    }
+}
+
+impl Slot {
+    fn belongs_to(&self, owner: Owner) -> bool {
+        self.generation.get() == u64::from(owner.0) / SLOTS as u64
+    }
+
+    fn process(&self) -> (u32, String) {
+        (self.process_id.get() as u32, self.process_name.get())
     }
 }

@@ -23,7 +23,7 @@ const USED: u64 = 0x05ED << 32;
 shared! {
     #[repr(align(128))]
     pub struct Pool {
-        lock: Lock,
+        pub(super) lock: Lock,
         undo_count: Word,
         arenas: [ArenaState; 2],
         undo: [Store; 64],

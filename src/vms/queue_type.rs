@@ -41,7 +41,11 @@ pub fn set_flags(config: &mut QueueConfig, flags: u32) {
     config.timed = has(MQD_M_TIMED);
     config.reader_only = has(MQD_M_READER);
     config.auto_acknowledge = has(MQD_M_ACKREAD);
-    config.max_readers = if has(MQD_M_DUALREAD) { 2 } else { 1 };
+    config.max_readers = match (has(MQD_M_DUALREAD), config.max_readers) {
+        (false, _) => 1,
+        (true, 1) => 2,
+        (true, many) => many,
+    };
     config.volatile = has(MQD_M_VOLATILE);
 }
 

@@ -6,7 +6,6 @@ mod draft;
 mod haul;
 mod ledger;
 mod overwrite;
-mod read_only;
 mod remains;
 mod report;
 mod salvage;
@@ -15,6 +14,7 @@ mod values;
 mod verdict;
 mod verify;
 
+use super::read_only;
 pub use backup::RestoreOptions;
 pub use report::{BackupInfo, Effect, Fate, Finding, Salvaged, Severity, Subject, Verified};
 pub use verify::RegionCheck;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::hub::{
-    Hub, HubConfig, Location, Order, Outgoing, Properties, QueueConfig, Reader, Select, Timestamp,
+    Hub, HubConfig, Location, Move, Order, Outgoing, Properties, QueueConfig, Reader, Select,
+    Timestamp,
 };
 use crate::journal::disk::Folder;
 use crate::journal::manifest::segment_name;
@@ -366,6 +367,30 @@ pub const SCENARIOS: &[Scenario] = &[
         write(hub, "VOLATILE", &Outgoing::new(&[1; 9000]))
     })
     .thorough_in(&["append.rs", "states.rs"]),
+    Scenario::attached("a purge", |hub| {
+        may_come();
+        hub.purge("DISK", u64::MAX, |_| ()).unwrap();
+    }),
+    Scenario::attached("a move", |hub| {
+        let two = Move {
+            max_messages: 2,
+            ..Move::ALL
+        };
+        may_come();
+        hub.move_messages("DISK", "MEMORY", &two, |_| ()).unwrap();
+    }),
+    Scenario::attached("a read that sets a message aside", |hub| {
+        let mut reader = hub.reader("DISK").unwrap();
+        may_come();
+        reader.peek_with(&Select::FIRST, |_| Ok(())).unwrap();
+    })
+    .after(|hub| {
+        let limit = |config: &mut QueueConfig| {
+            (config.max_deliveries, config.dead_letters) = (1, "VOLATILE".into());
+        };
+        hub.modify_queue("DISK", limit).unwrap();
+        take(&mut hub.reader("DISK").unwrap(), &Select::FIRST);
+    }),
     Scenario::attached("a write longer than a segment", |hub| {
         write(hub, "DISK", &Outgoing::new(&[1; 20_000]))
     }),

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::scenarios::{self, HUB, Scenario};
 use crate::ErrorKind;
-use crate::hub::{Hub, HubConfig, Location, Order, Outgoing, QueueConfig, Select};
+use crate::hub::{Hub, HubConfig, Location, Order, Outgoing, QueueConfig, Reader, Select};
 use crate::region::death::{self, Death, Point};
 
 /// All that a user can see of a hub.
@@ -109,7 +109,7 @@ fn check_still_works(hub: &Hub) {
         ..Select::FIRST
     };
     for info in hub.queues().unwrap() {
-        let Ok(mut reader) = hub.reader(&info.name) else {
+        let Ok(mut reader) = hub.reader(&info.name).map(Reader::ignoring_delivery_limit) else {
             continue;
         };
         for _ in 0..info.depth {

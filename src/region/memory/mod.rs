@@ -78,6 +78,12 @@ pub fn damaged(what: &str) -> Error {
     )
 }
 
+/// The structure at the start of bytes that were copied out of a region.
+pub fn copy_of<T: Shared>(bytes: &[u8]) -> Option<T> {
+    // SAFETY: the bytes are enough, and `Shared` types accept any.
+    (bytes.len() >= size_of::<T>()).then(|| unsafe { bytes.as_ptr().cast::<T>().read_unaligned() })
+}
+
 /// Moves the branch that calls it out of the way.
 #[cold]
 #[inline]

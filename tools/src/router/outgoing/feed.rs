@@ -12,7 +12,7 @@ pub struct Feed {
 
 impl Feed {
     pub fn open(hub: &Hub, queue: &str, is_doubt: bool) -> iqr::Result<Self> {
-        let reader = hub.reader(queue)?;
+        let reader = hub.reader(queue)?.ignoring_delivery_limit();
         let info = reader.info()?;
         // What a second reader puts back would come out of order, and be taken for delivered.
         if info.config.max_readers != 1 {
