@@ -1,6 +1,7 @@
 //! Makes bytes safe for a terminal. Nothing is lost: bash's `printf %b` gives them back.
 
 use std::fmt::Write;
+use std::path::Path;
 
 /// For a message: line ends and tabs stay.
 pub fn text(bytes: &[u8]) -> String {
@@ -22,6 +23,29 @@ pub fn field(bytes: impl AsRef<[u8]>) -> String {
         .replace('\t', "\\x09")
 }
 
+pub fn path(path: &Path) -> String {
+    field(path.as_os_str().as_encoded_bytes())
+}
+
+/// The reverse of [`field`]. `None` for a stray backslash, or a result that is not UTF-8.
+pub fn restore(mut shown: &str) -> Option<String> {
+    let mut bytes = Vec::new();
+    while let Some((plain, rest)) = shown.split_once('\\') {
+        bytes.extend(plain.bytes());
+        let byte;
+        (byte, shown) = match rest.strip_prefix('\\') {
+            Some(rest) => (b'\\', rest),
+            None => {
+                let (digits, rest) = rest.strip_prefix('x')?.split_at_checked(2)?;
+                (u8::from_str_radix(digits, 16).ok()?, rest)
+            }
+        };
+        bytes.push(byte);
+    }
+    bytes.extend(shown.bytes());
+    String::from_utf8(bytes).ok()
+}
+
 /// For our own sentences, which may quote anything and are not read back: backslashes stay.
 pub fn prose(sentence: &str) -> String {
     text(sentence.as_bytes()).replace("\\\\", "\\")
@@ -29,11 +53,14 @@ pub fn prose(sentence: &str) -> String {
 
 /// For JSON, whose writer leaves the controls beyond ASCII's as they are.
 pub fn json(text: &str) -> String {
-    let shown = |character| match is_harmless(character) {
-        true => String::from(character),
-        false => format!("\\u{:04x}", character as u32),
-    };
-    text.chars().map(shown).collect()
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match is_harmless(character) {
+            true => shown.push(character),
+            false => shown += &format!("\\u{:04x}", character as u32),
+        }
+    }
+    shown
 }
 
 /// One word that any POSIX shell expands to `bytes`, which must not hold a zero.
@@ -47,6 +74,15 @@ pub fn shell_word(bytes: &[u8]) -> String {
         }
     }
     word + "'"
+}
+
+/// The same on one line, and with quotes only where they are needed.
+pub fn argument(text: &str) -> String {
+    let is_plain = |it: char| it.is_ascii_alphanumeric() || "_.-/".contains(it);
+    match !text.is_empty() && text.chars().all(is_plain) {
+        true => text.into(),
+        false => shell_word(text.as_bytes()).replace(['\n', '\t'], "?"),
+    }
 }
 
 /// The characters that may be shown, and the bytes of everything else.

@@ -22,6 +22,7 @@ pub enum Status {
     NoPermission = 6,
     Damaged = 7,
     Torn = 8,
+    Unwell = 9,
 }
 
 #[derive(Debug)]
@@ -30,6 +31,8 @@ pub struct Failure {
     /// Empty if the command has said it already.
     pub cause: String,
     pub condition: Option<Condition>,
+    /// What to do next, if the cause does not say.
+    pub hint: Option<&'static str>,
 }
 
 impl Failure {
@@ -38,6 +41,7 @@ impl Failure {
             status,
             cause: cause.into(),
             condition: None,
+            hint: None,
         }
     }
 
@@ -59,12 +63,20 @@ impl Failure {
         self
     }
 
+    pub fn at(mut self, place: impl Display) -> Self {
+        self.cause = format!("{place}: {}", self.cause);
+        self
+    }
+
     pub fn report(&self, command: &str) -> ExitCode {
         if !self.cause.is_empty() {
             notice(format_args!("{command}: {}", self.cause));
         }
         if let Some(condition) = self.condition {
             notice(condition);
+        }
+        if let Some(hint) = self.hint {
+            notice(hint);
         }
         ExitCode::from(self.status as u8)
     }
@@ -89,7 +101,30 @@ impl From<iqr::Error> for Failure {
         };
         Self {
             condition: Some(Condition::from(&error)),
+            hint: hint(error.kind()),
             ..Self::new(status, error.to_string())
         }
     }
+}
+
+pub fn hint(kind: ErrorKind) -> Option<&'static str> {
+    use ErrorKind::*;
+    Some(match kind {
+        NoDefaultHub => "Name a hub, or set IQRHUB; `iqr hubs` lists them.",
+        HubNotFound => "`iqr hubs` lists the hubs in IQR_QQQQ, and `iqr create` makes one.",
+        HubInUse => "Stop its programs first; `iqr list` and `dmpqlck /all` show who is connected.",
+        QueueNotFound => "`iqr list` shows the queues, and `iqr add` makes one.",
+        QueueDeleting => "`iqr list` shows who still uses it.",
+        TooManyReaders => {
+            "`iqr show` names the reader. `iqr peek`, `move` and `purge` work beside it."
+        }
+        QueueFull => "Let a reader catch up, or raise the queue's limit with `iqr modify`.",
+        MessageTooLarge => "`iqr modify QUEUE --max-length` raises a queue's limit.",
+        RegionFull | ContainerFull | DiskFull => {
+            "`iqr list` shows which queues take the room, and `iqr doctor` what is short."
+        }
+        PermissionDenied => "`iqr doctor` checks who may use the hub.",
+        Stalled => "`iqr doctor` shows the process, and what it holds up.",
+        _ => return None,
+    })
 }

@@ -2,14 +2,22 @@
 
 #![deny(unsafe_code)]
 
+mod ask;
 mod commands;
+mod dump;
 mod escape;
 mod failure;
+mod human;
 mod output;
+mod progress;
+mod report;
 mod router;
 mod start;
 mod syntax;
+mod table;
 mod text_file;
+mod traffic;
+mod watch;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -17,7 +25,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use commands::COMMANDS;
+use clap::error::{ContextKind, ContextValue};
 use failure::{Failure, Outcome};
 use output::Output;
 
@@ -27,7 +35,8 @@ fn main() -> ExitCode {
     let link = Path::new(&program).file_name().unwrap_or_default();
     let mut words: Vec<OsString> = words.collect();
 
-    let command = commands::find(link.as_bytes()).or_else(|| take_verb(&mut words));
+    let linked = commands::find(link.as_bytes()).filter(|it| it.has_own_link());
+    let command = linked.or_else(|| take_verb(&mut words));
     let (name, outcome) = match command {
         Some(command) => (command.link, (command.run)(&words)),
         None => ("iqr", without_command(&words)),
@@ -58,20 +67,32 @@ fn without_command(words: &[OsString]) -> Outcome {
         "help" | "--help" | "-h" | "/help" => overview(),
         "--version" | "-v" | "/version" => format!("iqr {}", env!("CARGO_PKG_VERSION")),
         _ => {
-            let word = word.display();
+            let (shown, likely) = (word.display(), likely_command(word));
+            let likely = likely.map_or(String::new(), |it| format!("did you mean {it}? Or "));
             return Err(Failure::usage(format!(
-                "unknown command '{word}'; see iqr --help"
+                "unknown command '{shown}'; {likely}see iqr --help"
             )));
         }
     };
     Output::standard()?.print(&(text + "\n"))
 }
 
+fn likely_command(word: &OsStr) -> Option<String> {
+    let matches = commands::whole_table().try_get_matches_from(["iqr".as_ref(), word]);
+    match matches.err()?.get(ContextKind::SuggestedSubcommand)? {
+        ContextValue::Strings(names) => names.last().cloned(),
+        _ => None,
+    }
+}
+
 fn overview() -> String {
-    let mut text = String::from("Usage: iqr <command> [qualifiers] [parameter]\n\nCommands:\n");
-    for command in COMMANDS {
-        text += &format!("  {:12}{}\n", command.name, (command.purpose)());
+    let mut text = String::from("Usage: iqr <command> [options] [arguments]\n");
+    for (heading, commands) in commands::SECTIONS {
+        text += &format!("\n{heading}:\n");
+        for command in *commands {
+            text += &format!("  {:14}{}\n", command.name, command.purpose());
+        }
     }
     text + "\nThe utilities are also installed under their own names, and the drivers as iqr-cc and iqr-fc.\n\
-            For a command's qualifiers: iqr <command> --help"
+            For a command's options: iqr <command> --help. If something is wrong: iqr doctor"
 }

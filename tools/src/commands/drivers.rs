@@ -11,16 +11,30 @@ use crate::failure::{Failure, Outcome, Status, notice};
 pub const CC: Command = Command {
     name: "cc",
     link: "iqr-cc",
-    purpose: || "Compiles and links VMS C, in place of cc".into(),
+    table: || table("iqr-cc", "Compiles and links VMS C, in place of cc"),
     run: |words| run(Language::C, words),
 };
 
 pub const FC: Command = Command {
     name: "fc",
     link: "iqr-fc",
-    purpose: || "Compiles and links VMS Fortran, in place of gfortran".into(),
+    table: || {
+        table(
+            "iqr-fc",
+            "Compiles and links VMS Fortran, in place of gfortran",
+        )
+    },
     run: |words| run(Language::Fortran, words),
 };
+
+/// Only for the manual page and the completions.
+fn table(name: &'static str, purpose: &'static str) -> clap::Command {
+    let words = clap::Arg::new("ARGUMENTS")
+        .num_args(0..)
+        .value_hint(clap::ValueHint::FilePath)
+        .help("The compiler's options and files; --help lists the driver's own");
+    clap::Command::new(name).about(purpose).arg(words)
+}
 
 fn run(language: Language, words: &[OsString]) -> Outcome {
     driver::run(language, words, |line| notice(line)).map_err(|stop| match stop {

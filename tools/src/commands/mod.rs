@@ -1,27 +1,35 @@
 //! The commands. Each has a table of qualifiers, and a function that acts on it.
 
+mod dmpqlck;
 pub mod dmpque;
 mod dmq;
+mod doctor;
 pub mod dqit;
 mod drivers;
+mod iqr_test;
 pub mod iqu;
+mod manual;
+mod messages;
+pub mod names;
 mod port_check;
 pub mod qit;
-mod remote;
+mod queues;
+pub mod remote;
 mod rescue;
-mod router;
+pub mod router;
+mod top;
+mod web;
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::time::Duration;
 
-use clap::{Args, CommandFactory};
-use iqr::ErrorKind;
-use iqr::dmq::GroupId;
-use iqr::hub::{Hub, Location, Timestamp};
-use iqr::vms::{name, time};
+use clap::CommandFactory;
+use iqr::hub::{MAX_BODY_BYTES, Timestamp};
+use iqr::vms::time;
+use iqr::{Error, ErrorKind};
+use names::{attach, default_hub, hub_name, look_at, queue_of};
 
 use crate::failure::{Failure, Outcome};
 use crate::syntax;
@@ -34,106 +42,149 @@ pub struct Command {
     pub name: &'static str,
     /// What it is installed as, and calls itself in messages.
     pub link: &'static str,
-    pub purpose: fn() -> String,
+    /// For the help, the completions and the manual page.
+    pub table: fn() -> clap::Command,
     pub run: fn(&[OsString]) -> Outcome,
 }
 
-macro_rules! command {
+impl Command {
+    pub fn purpose(&self) -> String {
+        (self.table)().get_about().unwrap_or_default().to_string()
+    }
+
+    pub fn has_own_link(&self) -> bool {
+        !self.link.contains(' ')
+    }
+}
+
+/// One of the VMS manual's, which takes DCL qualifiers and has a link of its own.
+macro_rules! utility {
     ($module:ident :: $table:ident) => {
+        utility!($module::$table, |words| syntax::run(words, $module::run))
+    };
+    ($module:ident :: $table:ident, $run:expr) => {
         Command {
             name: stringify!($module),
             link: stringify!($module),
-            purpose: purpose::<$module::$table>,
-            run: |words| syntax::run(words, $module::run),
+            table: syntax::dcl_table::<$module::$table>,
+            run: $run,
         }
     };
 }
 
-pub const COMMANDS: &[Command] = &[
-    command!(iqu::Iqu),
-    command!(qit::Qit),
-    command!(dqit::Dqit),
-    command!(dmpque::Dmpque),
-    command!(tcpiqr::Tcpiqr),
-    command!(rtrdbs::Rtrdbs),
-    command!(tcpiqrstat::Tcpiqrstat),
-    command!(dmprtr::Dmprtr),
-    command!(lstrtr::Lstrtr),
-    router::certificates::COMMAND,
-    rescue::VERIFY,
-    rescue::SALVAGE,
-    rescue::BACKUP,
-    rescue::RESTORE,
-    dmq::COMMAND,
-    drivers::CC,
-    drivers::FC,
-    port_check::COMMAND,
+/// One that takes paths or messages, so that its options are never DCL qualifiers.
+macro_rules! plain {
+    ($name:literal, $table:ty, $run:path) => {
+        Command {
+            name: $name,
+            link: concat!("iqr ", $name),
+            table: <$table>::command,
+            run: |words| syntax::run_unix_style(concat!("iqr ", $name), words, $run),
+        }
+    };
+}
+
+/// Under the headings of `iqr --help`.
+pub const SECTIONS: &[(&str, &[Command])] = &[
+    (
+        "Looking",
+        &[
+            plain!("hubs", queues::Hubs, queues::hubs),
+            plain!("list", queues::List, queues::list),
+            plain!("show", queues::Show, queues::show),
+            plain!("peek", messages::Peek, messages::peek),
+            plain!("top", top::Top, top::run),
+            plain!("web", web::Web, web::run),
+            plain!("doctor", doctor::Doctor, doctor::run),
+        ],
+    ),
+    (
+        "Messages",
+        &[
+            plain!("send", messages::Send, messages::send),
+            plain!("receive", messages::Receive, messages::receive),
+            plain!("move", messages::MoveMessages, messages::move_messages),
+            plain!("set-aside", messages::SetAside, messages::set_aside),
+            plain!("purge", messages::Purge, messages::purge),
+        ],
+    ),
+    (
+        "Hubs and queues",
+        &[
+            plain!("create", queues::Create, queues::create),
+            plain!("add", queues::Add, queues::add),
+            plain!("modify", queues::Modify, queues::modify),
+            plain!("delete", queues::Delete, queues::delete),
+            plain!("destroy", queues::Destroy, queues::destroy),
+            dmq::COMMAND,
+        ],
+    ),
+    (
+        "Repair and backups",
+        &[
+            plain!("verify", rescue::Verify, rescue::verify),
+            plain!("salvage", rescue::Salvage, rescue::salvage),
+            plain!("backup", rescue::backup::Backup, rescue::backup::backup),
+            plain!("restore", rescue::backup::Restore, rescue::backup::restore),
+        ],
+    ),
+    (
+        "The VMS utilities",
+        &[
+            utility!(iqu::Iqu, iqu::run),
+            utility!(qit::Qit),
+            utility!(dqit::Dqit),
+            utility!(dmpque::Dmpque),
+            utility!(dmpqlck::Dmpqlck),
+            utility!(iqr_test::IqrTest),
+        ],
+    ),
+    (
+        "Between hosts",
+        &[
+            utility!(tcpiqr::Tcpiqr),
+            utility!(rtrdbs::Rtrdbs),
+            utility!(tcpiqrstat::Tcpiqrstat),
+            utility!(dmprtr::Dmprtr),
+            utility!(lstrtr::Lstrtr),
+            plain!(
+                "certificates",
+                router::certificates::Certificates,
+                router::certificates::run
+            ),
+        ],
+    ),
+    ("Porting", &[port_check::COMMAND, drivers::CC, drivers::FC]),
+    (
+        "Installing",
+        &[
+            plain!("completions", manual::Completions, manual::completions),
+            plain!("setup", manual::Setup, manual::setup),
+        ],
+    ),
 ];
+
+pub fn all() -> impl Iterator<Item = &'static Command> {
+    SECTIONS.iter().flat_map(|(_, commands)| *commands)
+}
 
 pub fn find(name: &[u8]) -> Option<&'static Command> {
     let is = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
-    COMMANDS
-        .iter()
-        .find(|command| is(command.name) || is(command.link))
+    all().find(|command| is(command.name) || is(command.link))
 }
 
-fn purpose<T: CommandFactory>() -> String {
-    T::command().get_about().unwrap_or_default().to_string()
-}
-
-#[derive(Args)]
-struct QueueAddress {
-    /// The queue
-    #[arg(long, value_name = "QUEUE")]
-    id: String,
-    /// The hub [default: $IQRHUB]
-    #[arg(long)]
-    hub: Option<String>,
-}
-
-impl QueueAddress {
-    /// Gives the hub, and the core's name for the queue.
-    fn attach(&self) -> Outcome<(Hub, String)> {
-        let queue = name::queue(&self.id)?;
-        Ok((attach(self.hub.as_deref())?, queue))
-    }
-}
-
-fn attach(hub: Option<&str>) -> Outcome<Hub> {
-    Ok(Hub::attach(&Location::from_env()?, &hub_name(hub)?)?)
-}
-
-/// A blank name is refused, not taken for the default: it is most likely an unset variable.
-fn hub_name(given: Option<&str>) -> Outcome<String> {
-    match given {
-        None => default_hub(),
-        Some(blank) if blank.trim().is_empty() => Err(Failure::usage("the hub's name is blank")),
-        Some(given) => Ok(name::hub(given)?),
-    }
-}
-
-/// `IQRHUB`, or else the hub of the MessageQ group that the environment names.
-fn default_hub() -> Outcome<String> {
-    let group = GroupId::bus_from_env().zip(GroupId::group_from_env());
-    match (name::default_hub(), group) {
-        (Err(error), Some((bus, group))) if error.kind() == ErrorKind::NoDefaultHub => {
-            Ok(GroupId { bus, group }.hub_name())
-        }
-        (named, _) => Ok(named?),
-    }
+/// `iqr` with every subcommand.
+pub fn whole_table() -> clap::Command {
+    clap::Command::new("iqr")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Look after IQR's hubs, queues and messages")
+        .disable_help_subcommand(true)
+        .subcommands(all().map(|it| (it.table)().name(it.name).no_binary_name(false)))
 }
 
 /// `9-AUG-1995 13:32:43.74`, on a clock that is `hub_offset` ahead.
 pub fn hub_time(hub_offset: i64, moment: Timestamp) -> String {
     time::format(time::to_quadword(moment, hub_offset))
-}
-
-/// `1 queue`, `2 queues`
-pub fn counted(count: impl TryInto<u64>, thing: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {thing}"),
-        count => format!("{count} {thing}s"),
-    }
 }
 
 /// Reads at most one byte more than `limit`, since the file may be endless. `-` is standard input.
@@ -146,7 +197,18 @@ pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Zero if the clock has been set back.
-fn elapsed(since: Timestamp) -> Duration {
-    Duration::from_nanos(Timestamp::now().0.saturating_sub(since.0))
+/// A whole file as one message.
+fn read_body(path: &Path, queue_limit: u64) -> Outcome<Vec<u8>> {
+    let limit = queue_limit.min(MAX_BODY_BYTES as u64);
+    let name = match path.as_os_str() == "-" {
+        true => "standard input".into(),
+        false => path.to_string_lossy(),
+    };
+    let body = read_within(path, limit)
+        .map_err(|cause| Failure::io(format_args!("read {name}"), &cause))?;
+    if body.len() as u64 > limit {
+        let cause = format!("{name} is longer than the queue's limit of {limit} bytes");
+        return Err(Error::new(ErrorKind::MessageTooLarge, cause).into());
+    }
+    Ok(body)
 }

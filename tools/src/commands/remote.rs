@@ -1,6 +1,7 @@
 //! A utility's connection to a router.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueHint};
 use iqr::hub::{Header, Message, Timestamp};
@@ -8,6 +9,7 @@ use iqr::vms::logical;
 use iqr::{Error, ErrorKind};
 use serde_json::Value;
 
+use crate::dump::Letter;
 use crate::failure::{Failure, Outcome, Status};
 use crate::router::config::{Node, TlsFiles, USUAL_HEARTBEAT, USUAL_PORT};
 use crate::router::halt::Halt;
@@ -36,7 +38,7 @@ pub struct RemoteHost {
     pub certificate: Certificate,
 }
 
-fn node(text: &str) -> Result<Node, String> {
+pub fn node(text: &str) -> Result<Node, String> {
     // DECnet's way to write a node.
     Node::parse(
         text.strip_suffix("::")
@@ -47,7 +49,7 @@ fn node(text: &str) -> Result<Node, String> {
 }
 
 impl Certificate {
-    pub fn load(&self) -> Outcome<Option<Credentials>> {
+    pub fn load(&self) -> Outcome<Option<Arc<Credentials>>> {
         let from_environment = || logical::translate(b"IQR$CERTIFICATE").map(PathBuf::from);
         let files = self
             .certificate
@@ -59,7 +61,8 @@ impl Certificate {
                 authority: None,
             });
         let loaded = files.as_ref().map(Credentials::load).transpose();
-        loaded.map_err(|cause| Failure::new(Status::Failed, cause))
+        let loaded = loaded.map_err(|cause| Failure::new(Status::Failed, cause))?;
+        Ok(loaded.map(Arc::new))
     }
 }
 
@@ -98,13 +101,17 @@ fn refused(node: &Node, Refusal { code, text }: Refusal) -> Failure {
         Code::Busy => return Failure::new(Status::FullOrInUse, format!("{node}: {text}")),
         _ => return Failure::new(Status::Failed, format!("{node}: {text}")),
     };
-    Error::new(kind, format!("{node}: {text}")).into()
+    Failure {
+        // The hints are for this host's queues.
+        hint: None,
+        ..Error::new(kind, format!("{node}: {text}")).into()
+    }
 }
 
 impl Client {
     pub fn connect(
         node: &Node,
-        tls: Option<Credentials>,
+        tls: Option<Arc<Credentials>>,
         purpose: Purpose,
         queue: String,
     ) -> Outcome<Self> {
@@ -119,7 +126,7 @@ impl Client {
             queue,
             stream: String::new(),
         };
-        let (halt, tls) = (Halt::default(), tls.map(Into::into));
+        let halt = Halt::default();
         let call = Call {
             node: node.clone(),
             tls,
@@ -167,7 +174,8 @@ impl Client {
         self.answer(doubt, |frame| (frame == Frame::Confirm(1)).then_some(()))
     }
 
-    pub fn write(&mut self, body: &[u8]) -> Outcome {
+    pub fn write(&mut self, letter: &Letter) -> Outcome {
+        let body = &letter.body;
         if body.len() as u64 > self.max_body_bytes {
             let text = format!(
                 "the message has {} bytes; the limit is {}",
@@ -183,6 +191,10 @@ impl Client {
         };
         batch.push(&Carried {
             position,
+            priority: letter.priority,
+            is_durable: letter.durable,
+            is_pinned: letter.pinned,
+            properties: &letter.properties,
             body,
             ..Carried::default()
         });

@@ -17,8 +17,8 @@ use super::net::tls::Credentials;
 use super::outgoing::{self, RunningRoute};
 use super::wire::MAX_NODE_BYTES;
 use super::{lock, log, net};
-use crate::commands::counted;
 use crate::failure::{Failure, Outcome, Status};
+use crate::human::counted;
 
 /// A file, and what it refers to.
 pub struct Settings {

@@ -4,6 +4,7 @@
 //! table and rewritten in clap's own spelling, so both styles share one set of checks and one help.
 
 mod names;
+pub mod sizes;
 #[cfg(test)]
 mod tests;
 pub mod times;
@@ -11,12 +12,10 @@ mod words;
 
 use std::ffi::OsString;
 
-use clap::{Arg, ArgAction, Parser};
+use clap::{Command, CommandFactory, Parser};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
-
-const NOT_SUPPORTED: &str = "In the VMS manual, but not supported";
 
 const STYLES: &str = "\
 Every option is a DCL qualifier too: --name=value is /NAME=value, in any letter case, and can be
@@ -25,31 +24,33 @@ shortened while it is unique. /NOname turns a switch off. Words after -- are nev
 Exit status: 0 done, 1 failed, 2 bad command line, 3 no such hub or queue, 4 no message,
 5 full or in use, 6 no permission.";
 
-/// Table entries for qualifiers that are known only to be refused.
-pub fn not_supported<const N: usize>(qualifiers: [(&'static str, &'static str); N]) -> [Arg; N] {
-    qualifiers.map(|(name, purpose)| {
-        Arg::new(name)
-            .long(name)
-            .help(purpose)
-            .action(ArgAction::SetTrue)
-            .help_heading(NOT_SUPPORTED)
-    })
+pub fn dcl_table<T: CommandFactory>() -> Command {
+    let table = T::command().version(env!("CARGO_PKG_VERSION"));
+    let own = table.get_after_help().map(|own| format!("{own}\n\n"));
+    table.after_help(own.unwrap_or_default() + STYLES)
 }
 
 /// Parses `words` and runs `command` on the result, or shows the help that they ask for.
 pub fn run<T: Parser>(words: &[OsString], command: fn(T) -> Outcome) -> Outcome {
-    let mut table = T::command()
-        .version(env!("CARGO_PKG_VERSION"))
-        .no_binary_name(true)
-        .after_help(STYLES);
-    table.build();
-    let words = words::translate(&table, words)?;
-    match table
-        .try_get_matches_from(words)
-        .and_then(|matches| T::from_arg_matches(&matches))
-    {
+    match Syntax::of::<T>().parse(words)? {
         Ok(arguments) => command(arguments),
         Err(error) => refuse_or_help(&error),
+    }
+}
+
+pub struct Syntax(Command);
+
+impl Syntax {
+    pub fn of<T: CommandFactory>() -> Self {
+        let mut table = dcl_table::<T>().no_binary_name(true);
+        table.build();
+        Self(table)
+    }
+
+    pub fn parse<T: Parser>(&mut self, words: &[OsString]) -> Outcome<Result<T, clap::Error>> {
+        let words = words::translate(&self.0, words)?;
+        let matches = self.0.try_get_matches_from_mut(words);
+        Ok(matches.and_then(|matches| T::from_arg_matches(&matches)))
     }
 }
 

@@ -34,9 +34,10 @@ fn names_ignore_case_and_may_be_shortened() {
         ("/al", "--all|--"),
         ("/a", "/A is ambiguous: /ALL, /ADD"),
         ("/waiting", "unknown qualifier /WAITING; see --help"),
-        ("/dump=x", "/DUMPFILE is not supported in this release"),
+        ("/dump=x.dmp/ADD/all", "--dumpfile=x.dmp|--add|--all|--"),
+        ("/dump=/dev/all", "--dumpfile=/dev/all|--"),
     ]);
-    check::<Iqu>(&[("/vo|/description=x", "--vol|--descrp=x|--")]);
+    check::<Iqu>(&[("/vo|/j|/description=x", "--vol|--jrn|--descrp=x|--")]);
 }
 
 #[test]
@@ -46,7 +47,6 @@ fn the_last_of_a_switch_and_its_opposite_counts() {
         ("/nowait/wait/wait", "--wait|--"),
         ("/noa", "--noack|--"),
         ("/noack/ack/noprint", "--noprint|--"),
-        ("/nodumpfile", "--"),
         ("/nocount", "unknown qualifier /NOCOUNT; see --help"),
     ]);
     check::<Iqu>(&[("/vol/novol/noack/ack", "--novol|--ack|--")]);

@@ -1,6 +1,7 @@
-//! Times as DCL writes them.
+//! Times on a command line.
 
 use std::str::FromStr;
+use std::time::Duration;
 
 use iqr::hub::Timestamp;
 use iqr::vms::time::{self, Calendar, TICKS_PER_DAY, TICKS_PER_SECOND};
@@ -55,6 +56,22 @@ pub fn clock_offset(text: &str) -> Result<i64, &'static str> {
     parts
         .and_then(|(days, clock)| time::delta_to_offset(-sign * (days * TICKS_PER_DAY + clock)))
         .ok_or("expected up to 9999 days and a time, such as \"0 01:00:00.00\"")
+}
+
+/// Seconds, or a time with its unit.
+pub fn length(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim().parse().ok();
+    let length = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    length
+        .or_else(|| humantime::parse_duration(text).ok())
+        .ok_or("expected seconds, or a time such as 500ms, 10m or 2h")
+}
+
+/// Between two looks at a hub.
+pub fn interval(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_millis(50)..=Duration::from_secs(3600);
+    let interval = Some(length(text)?).filter(|it| allowed.contains(it));
+    interval.ok_or("expected from 50ms to an hour")
 }
 
 fn date_quadword(date: &str) -> Option<i64> {

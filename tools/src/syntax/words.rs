@@ -3,12 +3,12 @@
 //! The shell has removed the quotes that told DCL where a value ends, so a slash is judged by
 //! what follows it. In doubt it starts a qualifier: a typing error is then refused, not stored.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
 
 use clap::{Command, ValueHint};
 
-use super::NOT_SUPPORTED;
 use super::names::{Meaning, meanings, opposite};
 use crate::failure::{Failure, Outcome};
 
@@ -97,17 +97,29 @@ impl<'a> Line<'a> {
         Ok(rest)
     }
 
-    /// A value ends where a qualifier may start; a path only at a known qualifier with a value.
+    /// A value ends where a qualifier may start. A path ends only at a known qualifier that has a
+    /// value, or that is spelled out and follows something other than a folder.
     fn value_bytes(&self, owner: Meaning<'_>, text: &[u8]) -> usize {
         let is_path = matches!(
             owner.qualifier.get_value_hint(),
             ValueHint::AnyPath | ValueHint::DirPath | ValueHint::FilePath
         );
-        let ends_value = |(name, rest): (&str, &[u8])| {
-            !is_path || (rest.starts_with(b"=") && !meanings(self.table, name).is_empty())
+        let ends_at = |at: usize| {
+            let Some((name, rest)) = qualifier_at(&text[at..]) else {
+                return false;
+            };
+            let found = meanings(self.table, name);
+            let follows_file = || {
+                let is_folder = Path::new(OsStr::from_bytes(&text[..at])).is_dir();
+                owner.qualifier.get_value_hint() == ValueHint::FilePath && at > 0 && !is_folder
+            };
+            let is_spelled_out = found.iter().any(|it| it.name().eq_ignore_ascii_case(name));
+            !is_path
+                || rest.starts_with(b"=") && !found.is_empty()
+                || is_spelled_out && follows_file()
         };
         (0..text.len())
-            .find(|&at| qualifier_at(&text[at..]).is_some_and(ends_value))
+            .find(|&at| ends_at(at))
             .unwrap_or(text.len())
     }
 
@@ -144,10 +156,7 @@ impl<'a> Line<'a> {
             _ => format!("{prefix}{name}"),
         };
         let problem = match meanings(self.table, name)[..] {
-            [one] if one.cancels || one.qualifier.get_help_heading() != Some(NOT_SUPPORTED) => {
-                return Ok(one);
-            }
-            [one] => format!("{} is not supported in this release", spell(one.name())),
+            [one] => return Ok(one),
             [] => format!(
                 "unknown qualifier {}; see --help\n\
                  If it is data, put -- before a parameter, or give a value as --name=value.",

@@ -336,7 +336,7 @@ fn a_restore_that_the_primary_has_found_stops_the_backup_for_good() {
     plant.alpha.start_router();
     plant.alpha.await_depth("Q", 0);
     plant.alpha.kill_router();
-    plant.alpha.ok("iqr restore --replace backup plant");
+    plant.alpha.ok("iqr restore --replace --yes backup plant");
     plant.alpha.start_router();
     plant.alpha.await_state(0, "stopped");
 
@@ -373,7 +373,7 @@ fn resuming_passes_over_restored_messages_behind_those_in_doubt() {
     plant.to_primary.close(false);
     plant.alpha.await_depth("Q", 0);
     plant.alpha.kill_router();
-    plant.alpha.ok("iqr restore --replace backup plant");
+    plant.alpha.ok("iqr restore --replace --yes backup plant");
     plant.alpha.start_router();
     plant.alpha.await_state(0, "stopped");
     plant.alpha.ok("tcpiqr router.ini /resume=q");

@@ -8,7 +8,7 @@ use crate::host::{Host, INCOMING, numbers, route};
 use crate::site::{Site, assert_shows, wait_until};
 
 const MAKE_ANEW: &str = "iqu /remove; rm -r hubs/PLANT; iqu /create; iqu /add=q /jrn";
-const RESTORE: &str = "iqr restore --replace backup plant";
+const RESTORE: &str = "iqr restore --replace --yes backup plant";
 
 /// Messages 0 to 2 cross, both hubs are backed up, and 3 to 5 cross.
 fn with_history(senders_queue: &str) -> (Host, Host) {

@@ -6,6 +6,9 @@ mod failover;
 mod faults;
 mod files;
 mod host;
+#[allow(dead_code, reason = "the utilities' tests use the rest")]
+#[path = "../utilities/http.rs"]
+mod http;
 mod lost_hubs;
 mod quick_start;
 mod relay;
@@ -16,6 +19,10 @@ mod signals;
 #[allow(dead_code, reason = "the utilities' tests use the rest")]
 #[path = "../utilities/site.rs"]
 mod site;
+#[allow(dead_code, reason = "the utilities' tests use the rest")]
+#[path = "../utilities/terminal.rs"]
+mod terminal;
 #[path = "../../../src/trials.rs"]
 mod trials;
+mod watching;
 mod wire;

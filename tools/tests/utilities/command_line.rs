@@ -21,10 +21,7 @@ fn help_needs_no_hub() {
         ("iqr help dqit", "--noack"),
         ("dmpque -h", "--since"),
     ] {
-        assert_shows(
-            &site.ok(command),
-            &[qualifier, "not supported", "Exit status"],
-        );
+        assert_shows(&site.ok(command), &[qualifier, "Exit status"]);
     }
 }
 
@@ -54,24 +51,6 @@ fn a_bad_command_line_is_named_and_does_nothing() {
         site.refuses(2, command, complaint);
     }
     assert_eq!(site.bodies("Q"), [b"kept"]);
-}
-
-#[test]
-fn qualifiers_that_are_not_there_are_refused() {
-    let site = Site::with_queue("");
-    for command in [
-        "iqu /dump",
-        "iqu /create /oldh=x other",
-        "iqu /add=r /backup",
-        "qit /dumpfile x",
-        "qit /id=q /parse x",
-        "qit /id=q /delimiter=, x",
-        "dqit /id=q --dumpfile x",
-        "dqit /id=q /add",
-        "dmpque /monitor",
-    ] {
-        site.refuses(2, command, "is not supported");
-    }
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use crate::site::{Site, assert_shows, wait_until};
+use crate::terminal::Terminal;
 
 #[test]
 fn full_shows_flags_losses_targets_and_readers() {
@@ -72,4 +73,21 @@ fn descriptions_and_process_names_are_shown_safely() {
     let screen = site.ok("dmpque /full");
     assert_shows(&screen, &[r"a\x1b[2J\x0ab"]);
     assert!(!screen.contains('\x1b'));
+}
+
+#[test]
+fn monitor_follows_the_hub_and_never_keeps_it_in_use() {
+    let site = Site::with_queue("");
+    let mut terminal = Terminal::start(&site, "dmpque /monitor=0.05");
+    terminal.await_text("Q ........ 0 0");
+    site.ok("qit /id=q x; for n in $(seq 30); do iqu /add=r$n; done");
+    terminal.await_screen(|it| it.starts_with("HUB information") && it.contains("Q ........ 1 0"));
+    terminal.await_text("... and 17 more lines");
+    site.ok("iqu /remove");
+    terminal.await_text("Hub PLANT is not installed");
+    terminal.press("\x03");
+    assert_eq!(terminal.end().0, None);
+
+    let piped = site.ok("iqu /install; dmpque /monitor=0.05 /count=9 | head -20");
+    assert!(piped.matches("HUB information").count() > 1 && !piped.contains('\x1b'));
 }

@@ -1,15 +1,29 @@
 //! Runs the real program, as separate processes, on hubs in temporary folders.
 
+mod browser;
 mod command_line;
+mod dmpqlck;
 mod dmpque;
 mod dmq_file;
 mod dmq_reload;
+mod doctor;
 mod dqit;
+mod dump_files;
+mod http;
 mod installation;
+mod iqr_test;
 mod iqu;
+mod manual;
+mod mishaps;
+mod plain_messages;
+mod plain_queues;
+mod procedures;
 mod qit;
 mod rescue;
 mod rescue_destination;
 mod rescue_live;
 mod rescue_mishaps;
 mod site;
+mod terminal;
+mod top;
+mod web;

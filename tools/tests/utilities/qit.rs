@@ -63,3 +63,41 @@ fn a_message_that_no_reader_awaits_is_reported() {
     site.refuses(0, "qit /id=q one", "discarded");
     assert_eq!(site.hub().queue_info("Q").unwrap().lost, 1);
 }
+
+#[test]
+fn parse_builds_binary_data() {
+    let site = Site::with_queue("");
+    let cases: [(&str, &[u8]); 9] = [
+        ("'!OB17 !XB1f !ZB-1'", &[0o17, 0x1f, 0xff]),
+        ("'!OW777!XWABCD!zw513'", &[0xff, 1, 0xcd, 0xab, 1, 2]),
+        (
+            "'!OL1 !XLFFFFFFFE !ZL-2'",
+            &[1, 0, 0, 0, 254, 255, 255, 255, 254, 255, 255, 255],
+        ),
+        ("'!ZQ258'", &[2, 1, 0, 0, 0, 0, 0, 0]),
+        (
+            "'!F1.5 !D-2D0'",
+            &[0, 0, 0xc0, 0x3f, 0, 0, 0, 0, 0, 0, 0, 0xc0],
+        ),
+        ("'id !ZB7 ok!!'", b"id \x07ok!"),
+        ("'!4AFab !ACxy !AZz'", b"ab  \x02xyz\0"),
+        ("/delimiter=, '!ASa b,!ZB1,2'", b"a b\x012"),
+        ("/datafile=file", b"\x01\x02"),
+    ];
+    std::fs::write(site.path("file"), "\u{feff}!ZB1\r\n!ZB2\r\n").unwrap();
+    for (arguments, _) in cases {
+        site.ok(&format!("qit /id=q /parse {arguments}"));
+    }
+    for (data, complaint) in [
+        ("!ZB256", "!ZB256: it does not fit 8 bits"),
+        ("!OW8", "expected an octal number"),
+        ("!ZL", "expected a decimal number"),
+        ("!F1e99", "a number in range"),
+        ("!2ASabc", "it takes 3 bytes"),
+        ("hello!", "write !! for an exclamation mark"),
+    ] {
+        site.refuses(2, &format!("qit /id=q /parse '{data}'"), complaint);
+    }
+    site.refuses(1, "qit /id=q /parse '!9000AS'", "8192");
+    assert_eq!(site.bodies("Q"), cases.map(|(_, bytes)| bytes));
+}

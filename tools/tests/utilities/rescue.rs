@@ -156,7 +156,7 @@ fn a_page_that_the_disk_cannot_read_costs_only_its_records() {
 #[test]
 fn root_leaves_a_hub_with_its_owner() {
     let site = site_with_three_messages();
-    site.ok("iqu /remove; chown -R 4711 hubs/PLANT; iqr backup plant file; iqr salvage plant new; iqr restore --replace file plant");
+    site.ok("iqu /remove; chown -R 4711 hubs/PLANT; iqr backup plant file; iqr salvage plant new; iqr restore --replace --yes file plant");
     assert_eq!(site.ok("stat -c %u hubs/* hubs/*/* | uniq"), "4711\n");
 }
 
@@ -280,34 +280,46 @@ fn restore_refuses_with_the_cause_and_overwrites_only_when_asked() {
     flip(&site, "flipped", "second");
     for (status, command, cause) in [
         (1, "iqr restore file plant", "--replace"),
-        (1, "iqr restore --replace flipped plant", "damaged at byte"),
         (
             1,
-            "head -c -1 file | iqr restore --replace - plant",
+            "iqr restore --replace --yes flipped plant",
+            "damaged at byte",
+        ),
+        (
+            1,
+            "head -c -1 file | iqr restore --replace --yes - plant",
             "cut short",
         ),
         (
             1,
-            "cat file file | iqr restore --replace - plant",
+            "cat file file | iqr restore --replace --yes - plant",
             "bytes follow its end",
         ),
-        (1, "iqr restore --replace - plant", "is empty"),
-        (1, "iqr restore --replace /dev/zero plant", "not a backup"),
+        (1, "iqr restore --replace --yes - plant", "is empty"),
+        (
+            1,
+            "iqr restore --replace --yes /dev/zero plant",
+            "not a backup",
+        ),
     ] {
         site.refuses(status, command, cause);
     }
     let hub = site.hub();
-    site.refuses(5, "iqr restore --replace file plant", "stop them first");
+    site.refuses(
+        5,
+        "iqr restore --replace --yes file plant",
+        "stop them first",
+    );
     drop(hub);
     assert_eq!(
         (site.bodies("Q").len(), site.ok("ls -A hubs")),
         (4, "PLANT\n".into())
     );
-    site.ok("iqr restore --replace file plant");
+    site.ok("iqr restore --replace --yes file plant");
     assert_eq!(site.ok("ls -A hubs regions"), "hubs:\nPLANT\n\nregions:\n");
     assert_eq!(site.bodies("Q").len(), 3);
     site.ok(
-        "rm hubs/PLANT/slots hubs/PLANT/manifest; iqr restore --replace file plant; iqr verify",
+        "rm hubs/PLANT/slots hubs/PLANT/manifest; iqr restore --replace --yes file plant; iqr verify",
     );
 }
 
@@ -315,18 +327,22 @@ fn restore_refuses_with_the_cause_and_overwrites_only_when_asked() {
 fn a_killed_restore_leaves_the_old_hub_and_the_next_clears_up() {
     let site = site_with_three_messages();
     site.ok("iqr backup plant file; qit /id=q later; mkfifo pipe");
-    let restore = site.start("iqr restore --replace pipe plant");
+    let restore = site.start("iqr restore --replace --yes pipe plant");
     let mut pipe = fs::File::options()
         .write(true)
         .open(site.path("pipe"))
         .unwrap();
     std::io::Write::write_all(&mut pipe, &fs::read(site.path("file")).unwrap()[..200]).unwrap();
     wait_until(|| site.path("hubs/.draft-PLANT/hubs/PLANT").exists());
-    site.refuses(5, "iqr restore --replace file plant", "another command");
+    site.refuses(
+        5,
+        "iqr restore --replace --yes file plant",
+        "another command",
+    );
     drop(restore);
     assert_eq!(site.bodies("Q").len(), 4);
     assert_eq!(
-        site.ok("iqr restore --replace file plant; ls -A hubs"),
+        site.ok("iqr restore --replace --yes file plant; ls -A hubs"),
         "PLANT\n"
     );
 }
@@ -339,7 +355,7 @@ fn a_group_is_handed_on_by_the_old_hub_and_never_by_a_backup() {
         &site.run(0, "iqr restore file private").1,
         &["this one is private"],
     );
-    site.ok("iqr restore --replace file plant; iqr restore --group $(id -g) file shared");
+    site.ok("iqr restore --replace --yes file plant; iqr restore --group $(id -g) file shared");
     for (hub, mode) in [
         ("PRIVATE", 0o600),
         ("SAVED", 0o660),

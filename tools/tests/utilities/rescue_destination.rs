@@ -105,7 +105,7 @@ fn a_restore_leaves_the_old_hub_or_the_whole_new_one() {
         dqit /id=q; {FILL} iqr backup new file"
     ));
     take_new_hub(&site);
-    let command = "iqr restore --replace file new";
+    let command = "iqr restore --replace --yes file new";
     fail_each_call(
         &site,
         "iqr restore old new;",

@@ -125,7 +125,10 @@ fn programs_and_the_region_are_noticed_without_slots() {
     let site = site_with_three_messages();
     let hub = site.hub();
     site.ok("iqr backup plant file; rm hubs/PLANT/slots");
-    for command in ["iqr salvage plant new", "iqr restore --replace file plant"] {
+    for command in [
+        "iqr salvage plant new",
+        "iqr restore --replace --yes file plant",
+    ] {
         site.refuses(5, command, "stop them first");
     }
     drop(hub);
@@ -157,17 +160,20 @@ fn a_restore_replaces_only_its_own_hub_and_only_a_hub() {
     site.ok("iqu /create other; iqr backup other others; iqr backup plant file; qit /id=q later");
     site.refuses(
         2,
-        "iqr restore --replace others plant",
+        "iqr restore --replace --yes others plant",
         "backup of hub OTHER",
     );
     site.refuses(
         2,
-        "mv file hubs/PLANT; iqr restore --replace hubs/PLANT/file plant",
+        "mv file hubs/PLANT; iqr restore --replace --yes hubs/PLANT/file plant",
         "holds `file`",
     );
     assert_eq!(site.bodies("Q").len(), 4);
     let complaint = site
-        .run(1, "mkdir -p hubs/X/notes; iqr restore --replace others x")
+        .run(
+            1,
+            "mkdir -p hubs/X/notes; iqr restore --replace --yes others x",
+        )
         .1;
     assert!(complaint.contains("exists already") && !complaint.contains("--replace"));
 }

@@ -10,6 +10,9 @@ use iqr::dmq::{Group, GroupId};
 use iqr::hub::{Hub, Location};
 use tempfile::TempDir;
 
+const LINKS: &str =
+    "iqr iqu qit dqit dmpque dmpqlck iqr_test tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr";
+
 pub struct Site(TempDir);
 
 impl Site {
@@ -27,7 +30,7 @@ impl Site {
         for folder in ["bin", "hubs", "regions"] {
             fs::create_dir(site.path(folder)).unwrap();
         }
-        for link in "iqr iqu qit dqit dmpque tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr".split(' ') {
+        for link in LINKS.split(' ') {
             symlink(env!("CARGO_BIN_EXE_iqr"), site.path("bin").join(link)).unwrap();
         }
         site
@@ -93,6 +96,11 @@ impl Site {
     #[track_caller]
     pub fn ok(&self, script: &str) -> String {
         self.run(0, script).0
+    }
+
+    #[track_caller]
+    pub fn json(&self, script: &str) -> serde_json::Value {
+        self.ok(script).parse().unwrap()
     }
 
     /// The script must end with `status` and an error that holds `complaint`.

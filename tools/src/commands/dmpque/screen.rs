@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use iqr::hub::{Hub, HubInfo, QueueInfo, Role, Timestamp};
+use iqr::hub::{HubInfo, QueueInfo, Role, Timestamp};
 use iqr::vms::queue_type;
 use iqr::vms::records::*;
 use iqr::vms::time::{self, Calendar};
 
-use crate::commands::{BLOCK_BYTES, elapsed, hub_time};
+use crate::commands::{BLOCK_BYTES, hub_time};
 use crate::escape;
+use crate::human::elapsed;
 
 const FLAG_LETTERS: [(u32, char); 8] = [
     (MQD_M_DELETING, 'X'),
@@ -55,21 +56,19 @@ const QUEUE_COLUMNS: [Column; 12] = [
     ("Secondary Reader", Left(16), false),
 ];
 
-pub struct Screen<'a> {
-    pub hub: &'a Hub,
+pub struct Screen {
+    pub hub_offset: i64,
     pub full: bool,
 }
 
-impl Screen<'_> {
+impl Screen {
     pub fn summary(&self, info: &HubInfo, queues: &[QueueInfo]) -> String {
-        let host = nix::unistd::gethostname().unwrap_or_default();
-        let host = host.to_string_lossy().to_ascii_uppercase();
         let mut text = format!(
             "HUB information for{}: {} on {}::\nHUB Operational since {}   Up for {}\n\n",
             if self.full { " hub name" } else { "" },
             info.name,
-            escape::field(host.split('.').next().unwrap_or_default()),
-            hub_time(self.hub.time_offset(), info.installed),
+            node_name(),
+            hub_time(self.hub_offset, info.installed),
             time::format_delta(elapsed(info.installed)),
         );
         text += &self.line(&HUB_COLUMNS, &HUB_COLUMNS.map(|column| column.0));
@@ -101,7 +100,7 @@ impl Screen<'_> {
                 here().map(|queue| queue.written).sum::<u64>().to_string(),
                 here().map(|queue| queue.read).sum::<u64>().to_string(),
                 here().filter(|queue| !queue.deleting).count().to_string(),
-                hub_time(self.hub.time_offset(), updated),
+                hub_time(self.hub_offset, updated),
             ];
             text += &self.line(&HUB_COLUMNS, &cells);
         }
@@ -155,7 +154,7 @@ impl Screen<'_> {
     }
 
     fn time_of_day(&self, moment: Option<Timestamp>) -> String {
-        let quadword = moment.map_or(0, |at| time::to_quadword(at, self.hub.time_offset()));
+        let quadword = moment.map_or(0, |at| time::to_quadword(at, self.hub_offset));
         let at = Calendar::from_quadword(quadword);
         format!("{:02}:{:02}:{:02}", at.hour, at.minute, at.second)
     }
@@ -169,6 +168,13 @@ pub fn last_use(queue: &QueueInfo) -> Option<Timestamp> {
         .max(queue.last_acknowledge)
 }
 
+/// This host, as VMS would name it.
+pub fn node_name() -> String {
+    let host = nix::unistd::gethostname().unwrap_or_default();
+    let host = host.to_string_lossy().to_ascii_uppercase();
+    escape::field(host.split('.').next().unwrap_or_default())
+}
+
 fn flag_letters(queue: &QueueInfo) -> String {
     let deleting = if queue.deleting { MQD_M_DELETING } else { 0 };
     let flags = queue_type::flags(&queue.config) | deleting;
@@ -176,7 +182,7 @@ fn flag_letters(queue: &QueueInfo) -> String {
     FLAG_LETTERS.iter().map(letter).collect()
 }
 
-fn reader_name(queue: &QueueInfo, seat: u32) -> String {
+pub fn reader_name(queue: &QueueInfo, seat: u32) -> String {
     let reader = queue
         .connections
         .iter()

@@ -7,9 +7,10 @@ use iqr::ErrorKind;
 use iqr::dmq::{Group, Inventory, Plan, Step, forward_stored};
 use iqr::hub::Location;
 
-use super::{WhichGroup, counted, file};
+use super::{WhichGroup, file};
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::human::counted;
 use crate::output::Output;
 use crate::text_file::{self, report};
 

@@ -7,16 +7,17 @@ mod statuses;
 
 use std::ffi::OsString;
 
-use clap::{Args, Parser, value_parser};
+use clap::{Args, CommandFactory, Parser, value_parser};
 use iqr::dmq::{GroupId, MAX_BUS, MAX_GROUP};
 
-use super::{Command, counted};
+use super::Command;
 use crate::failure::{Failure, Outcome};
+use crate::human::counted;
 
 pub const COMMAND: Command = Command {
     name: "dmq",
     link: "iqr dmq",
-    purpose: super::purpose::<Dmq>,
+    table: Dmq::command,
     run,
 };
 

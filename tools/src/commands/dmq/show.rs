@@ -2,20 +2,24 @@
 
 use clap::Args;
 use iqr::dmq::{
-    Confirmation, DefinedQueue, Group, Inventory, NameDefinition, QueueKind, number_in_name,
+    Confirmation, DefinedQueue, Group, GroupId, Inventory, NameDefinition, QueueKind,
+    number_in_name,
 };
-use iqr::hub::{Location, QueueInfo, Role};
+use iqr::hub::{Location, QueueInfo};
+use serde_json::{Value, json};
 
 use super::WhichGroup;
-use crate::escape;
 use crate::failure::Outcome;
-use crate::output::Output;
+use crate::report::{self, Style};
+use crate::{escape, table};
 
 /// Shows a group's queues and names
 #[derive(Args)]
 pub struct Show {
     #[command(flatten)]
     which: WhichGroup,
+    #[command(flatten)]
+    style: Style,
 }
 
 const QUEUE_TITLES: [&str; 10] = [
@@ -40,30 +44,62 @@ pub fn run(show: &Show) -> Outcome {
         queue.config.temporary.then_some((number, queue))
     }));
     temporary.sort_by_key(|(number, _)| *number);
+    let as_json = || to_json(id, &group, &temporary);
     let temporary = temporary.iter().map(|(number, queue)| {
         let cells = [&number.to_string(), "-", &queue.name, "temporary", "-", "-"];
         [cells.map(String::from).to_vec(), figures(queue)].concat()
     });
-    Output::standard()?.print(&format!(
-        "Bus {} group {}, hub {}\nTemporary queues from {}, messages up to {} bytes\n\n{}\n{}",
-        id.bus,
-        id.group,
-        id.hub_name(),
-        group.profile.first_temporary,
-        group.profile.max_message_bytes,
-        table(&QUEUE_TITLES, permanent.chain(temporary)),
-        table(&["Name", "Address", "Scope"], group.names.iter().map(name)),
-    ))
+    show.style.print(as_json, || {
+        format!(
+            "Bus {} group {}, hub {}\nTemporary queues from {}, messages up to {} bytes\n\n{}\n{}",
+            id.bus,
+            id.group,
+            id.hub_name(),
+            group.profile.first_temporary,
+            group.profile.max_message_bytes,
+            table::of(&QUEUE_TITLES, permanent.chain(temporary)),
+            table::of(&["Name", "Address", "Scope"], group.names.iter().map(name)),
+        )
+    })
 }
 
-fn permanent(queue: &DefinedQueue, group: &Inventory) -> Vec<String> {
-    let definition = &queue.definition;
-    let kind = match (definition.kind, definition.owner) {
+fn to_json(id: GroupId, group: &Inventory, temporary: &[(u16, &QueueInfo)]) -> Value {
+    let permanent = group.queues.iter().map(|queue| {
+        let found = group.hub_queues.get(&queue.definition.hub_queue);
+        json!({
+            "number": queue.definition.number,
+            "name": queue.name,
+            "kind": kind(queue),
+            "queue": found.map(|it| report::queue(it, None)),
+        })
+    });
+    let temporary = temporary.iter().map(|(number, queue)| {
+        json!({"number": number, "name": null, "kind": "temporary", "queue": report::queue(queue, None)})
+    });
+    let names = group
+        .names
+        .iter()
+        .map(|it| json!({"name": it.name, "address": it.address.to_string(), "global": it.global}));
+    json!({
+        "bus": id.bus,
+        "group": id.group,
+        "hub": id.hub_name(),
+        "queues": Value::from_iter(permanent.chain(temporary)),
+        "names": Value::from_iter(names),
+    })
+}
+
+fn kind(queue: &DefinedQueue) -> String {
+    match (queue.definition.kind, queue.definition.owner) {
         (QueueKind::Primary, _) => "primary".into(),
         (QueueKind::Secondary, 0) => "secondary".into(),
         (QueueKind::Secondary, owner) => format!("secondary of {owner}"),
         (QueueKind::Multireader, _) => "multireader".into(),
-    };
+    }
+}
+
+fn permanent(queue: &DefinedQueue, group: &Inventory) -> Vec<String> {
+    let definition = &queue.definition;
     let confirmation = match definition.confirmation {
         Confirmation::AnyOrder => "EO",
         Confirmation::InOrder => "EI",
@@ -77,7 +113,7 @@ fn permanent(queue: &DefinedQueue, group: &Inventory) -> Vec<String> {
         definition.number.to_string(),
         escape::field(&queue.name),
         escape::field(&definition.hub_queue),
-        kind,
+        kind(queue),
         confirmation.into(),
         active.into(),
     ];
@@ -90,8 +126,9 @@ fn figures(queue: &QueueInfo) -> Vec<String> {
         "" | "0" => "-".into(),
         _ => text,
     };
-    let readers = queue.connections.iter().filter(|c| c.role != Role::Writer);
-    let readers = readers.map(|c| format!("{}({})", escape::field(&c.process_name), c.process_id));
+    let readers = queue
+        .readers()
+        .map(|c| format!("{}({})", escape::field(&c.process_name), c.process_id));
     vec![
         or_dash(queue.config.max_messages.to_string()),
         or_dash(queue.config.max_bytes.to_string()),
@@ -104,22 +141,4 @@ fn name(name: &NameDefinition) -> Vec<String> {
     let scope = if name.global { "bus" } else { "group" };
     let address = name.address.to_string();
     vec![escape::field(&name.name), address, scope.into()]
-}
-
-fn table(titles: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let titles = Vec::from_iter(titles.iter().map(|&title| title.to_owned()));
-    let rows = Vec::from_iter([titles].into_iter().chain(rows));
-    let width = |column| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(String::len)
-            .max()
-    };
-    let widths = Vec::from_iter((0..).map_while(width));
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths);
-        let line = String::from_iter(cells.map(|(cell, width)| format!("{cell:width$}  ")));
-        line.trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
 }

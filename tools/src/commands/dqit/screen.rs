@@ -3,9 +3,10 @@
 use iqr::hub::{Message, Timestamp};
 use iqr::vms::time;
 
-use crate::commands::{elapsed, hub_time};
+use crate::commands::hub_time;
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
+use crate::human::elapsed;
 
 /// The time that `QIT /TIME` puts first.
 pub enum Stamp {

@@ -1,6 +1,5 @@
 //! `IQU`'s actions on a whole hub.
 
-use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
@@ -8,14 +7,15 @@ use iqr::ErrorKind;
 use iqr::hub::{Hub, HubConfig, Location, Timestamp};
 use iqr::vms::time;
 use nix::unistd::Group;
+use serde_json::{Value, json};
 
 use super::actions_but;
 use crate::commands::{BLOCK_BYTES, hub_time};
-use crate::escape;
 use crate::failure::{Failure, Outcome, notice};
 use crate::output::Output;
+use crate::{escape, report};
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[group(skip)]
 pub struct Settings {
     /// The limit on the container, in 512-byte blocks; 0 for none [default: 0]
@@ -56,8 +56,16 @@ pub fn group_id(name: &str) -> Result<u32, &'static str> {
     }
 }
 
+/// Its number if it has no name.
+pub fn group_name(id: u32) -> String {
+    match Group::from_gid(id.into()) {
+        Ok(Some(group)) => escape::field(group.name),
+        _ => id.to_string(),
+    }
+}
+
 impl Settings {
-    fn applied_to(&self, old: &HubConfig) -> HubConfig {
+    pub fn applied_to(&self, old: &HubConfig) -> HubConfig {
         if self.cchmaxmqd.is_some() {
             notice("iqu: /CCHMAXMQD has no effect: the container needs no cache of queues");
         }
@@ -113,13 +121,16 @@ pub fn delta_time(hub: &Hub, new_offset: Option<i64>) -> Outcome {
     ))
 }
 
-pub fn show(location: &Location, hubs: &[String]) -> Outcome {
+pub fn show(location: &Location, hubs: &[String], as_json: bool) -> Outcome {
     let mut output = Output::standard()?;
+    if as_json {
+        return output.print(&report::to_text(&to_json(location, hubs)?));
+    }
     output.print(&format!(
         "IQR -- message queues for Linux\nVersion:    {}\nContainers: {}\nRegions:    {}\n",
         env!("CARGO_PKG_VERSION"),
-        escape::field(location.containers.as_os_str().as_bytes()),
-        escape::field(location.regions.as_os_str().as_bytes()),
+        escape::path(&location.containers),
+        escape::path(&location.regions),
     ))?;
     for hub in hubs {
         let settings = match Hub::config(location, hub) {
@@ -133,17 +144,26 @@ pub fn show(location: &Location, hubs: &[String]) -> Outcome {
     Ok(())
 }
 
+fn to_json(location: &Location, hubs: &[String]) -> Outcome<Value> {
+    let hub = |hub: &String| match Hub::config(location, hub) {
+        Ok(config) => Ok(json!({"name": hub, "settings": report::hub_settings(&config)})),
+        Err(error) if hubs.len() > 1 => Ok(json!({"name": hub, "error": error.to_string()})),
+        Err(error) => Err(error),
+    };
+    Ok(json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "containers": location.containers.to_string_lossy(),
+        "regions": location.regions.to_string_lossy(),
+        "hubs": hubs.iter().map(hub).collect::<iqr::Result<Value>>()?,
+    }))
+}
+
 fn describe(config: &HubConfig) -> String {
     let or_none = |count: u64, unit| match count {
         0 => "none".to_owned(),
         _ => format!("{count} {unit}"),
     };
-    let group = config
-        .group
-        .map_or("none".into(), |id| match Group::from_gid(id.into()) {
-            Ok(Some(group)) => escape::field(group.name),
-            _ => id.to_string(),
-        });
+    let group = config.group.map_or("none".into(), group_name);
     let rows = [
         (
             "Container limit:",

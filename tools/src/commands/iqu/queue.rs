@@ -1,12 +1,14 @@
 //! `IQU`'s actions on queues.
 
+use std::time::Duration;
+
 use clap::{Args, value_parser};
 use iqr::hub::{Hub, MAX_BODY_BYTES, QueueConfig};
+use iqr::vms::queue_type;
 use iqr::vms::records::*;
-use iqr::vms::{name, queue_type};
 
-use super::actions_but;
-use crate::failure::{Failure, Outcome, notice};
+use super::{Spelling, actions_but};
+use crate::failure::{Outcome, notice};
 use crate::syntax::list_items;
 
 #[derive(Args, Default, PartialEq)]
@@ -37,12 +39,24 @@ pub struct Settings {
     /// New messages are discarded while no reader is connected
     #[arg(long, conflicts_with_all = defining())]
     reader: bool,
-    /// Messages are dropped at this age; 0 for never
-    #[arg(long, value_name = "MINUTES", conflicts_with_all = defining())]
-    expire: Option<u32>,
+    /// Messages are dropped at this age, in minutes or such as 30s; 0 for never
+    #[arg(long, value_name = "MINUTES", value_parser = age, conflicts_with_all = defining())]
+    expire: Option<Duration>,
     /// Hold nothing, and write to each of these queues instead
     #[arg(long, value_name = "QUEUE,...", conflicts_with_all = defining())]
     replicate: Option<String>,
+    /// The most bytes in all its messages; 0 for no limit [default: 0]
+    #[arg(long, value_name = "BYTES", conflicts_with_all = defining())]
+    bytmax: Option<u64>,
+    /// The most readers; 0 for no limit [default: 1]
+    #[arg(long, value_name = "N", conflicts_with_all = ["dual", "nodual"], conflicts_with_all = defining())]
+    maxreaders: Option<u32>,
+    /// A message that was read N times and never acknowledged is set aside; 0 for no limit
+    #[arg(long, value_name = "N", conflicts_with_all = defining())]
+    trymax: Option<u16>,
+    /// The dead-letter queue for --trymax, which must exist
+    #[arg(long, value_name = "QUEUE", conflicts_with_all = defining())]
+    setaside: Option<String>,
 
     // The opposites have rows of their own, since /MODIFY must tell "off" from "as it is".
     #[arg(long, alias = "nojournaled", hide = true, conflicts_with_all = defining())]
@@ -63,13 +77,41 @@ fn defining() -> impl Iterator<Item = &'static str> {
     actions_but(&["add", "modify"])
 }
 
+fn age(text: &str) -> Result<Duration, &'static str> {
+    let in_minutes = text.trim().parse().map(queue_type::stale_after);
+    let age = in_minutes.or_else(|_| humantime::parse_duration(text));
+    age.map_err(|_| "expected minutes, or a time such as 30s")
+}
+
+/// The settings that have a spelling.
+pub struct Texts {
+    description: Option<String>,
+    targets: Option<Vec<String>>,
+    dead_letters: Option<String>,
+}
+
 impl Settings {
-    fn targets(&self) -> iqr::Result<Option<Vec<String>>> {
-        let names = |list| list_items(list).map(name::queue).collect();
-        self.replicate.as_deref().map(names).transpose()
+    pub(super) fn texts(&self, spelling: Spelling) -> Outcome<Texts> {
+        let names = |list: &str| match list {
+            "()" => Ok(Vec::new()),
+            list => list_items(list).map(|it| spelling.queue(it)).collect(),
+        };
+        Ok(Texts {
+            description: self
+                .descrp
+                .as_deref()
+                .map(|it| spelling.text(it))
+                .transpose()?,
+            targets: self.replicate.as_deref().map(names).transpose()?,
+            dead_letters: self
+                .setaside
+                .as_deref()
+                .map(|it| spelling.queue(it))
+                .transpose()?,
+        })
     }
 
-    fn apply(&self, targets: Option<Vec<String>>, config: &mut QueueConfig) {
+    fn apply(&self, texts: Texts, config: &mut QueueConfig) {
         let mut flags = queue_type::flags(config);
         for (mask, on, off) in [
             (MQD_M_JOURNALED, self.jrn, self.nojrn),
@@ -79,10 +121,10 @@ impl Settings {
             (MQD_M_READER, self.reader, self.noreader),
             (
                 MQD_M_TIMED,
-                self.expire > Some(0),
-                self.noexpire || self.expire == Some(0),
+                self.expire > Some(Duration::ZERO),
+                self.noexpire || self.expire == Some(Duration::ZERO),
             ),
-            (MQD_M_REPLICATING, targets.is_some(), false),
+            (MQD_M_REPLICATING, texts.targets.is_some(), false),
         ] {
             if on {
                 flags |= mask;
@@ -93,24 +135,26 @@ impl Settings {
         queue_type::set_flags(config, flags);
         replace(&mut config.max_message_bytes, self.lngmax);
         replace(&mut config.max_messages, self.cntmax);
-        replace(&mut config.description, self.descrp.clone());
-        replace(
-            &mut config.stale_after,
-            self.expire.map(queue_type::stale_after),
-        );
-        replace(&mut config.targets, targets);
+        replace(&mut config.max_bytes, self.bytmax);
+        replace(&mut config.max_readers, self.maxreaders);
+        replace(&mut config.stale_after, self.expire);
+        replace(&mut config.description, texts.description);
+        replace(&mut config.targets, texts.targets);
+        replace(&mut config.max_deliveries, self.trymax);
+        let ended = (self.trymax == Some(0)).then(String::new);
+        replace(&mut config.dead_letters, texts.dead_letters.or(ended));
     }
 }
 
-fn replace<T>(setting: &mut T, given: Option<T>) {
+pub fn replace<T>(setting: &mut T, given: Option<T>) {
     if let Some(value) = given {
         *setting = value;
     }
 }
 
-pub fn add(hub: &Hub, queue: &str, settings: &Settings) -> Outcome {
+pub(super) fn add(hub: &Hub, queue: &str, settings: &Settings, spelling: Spelling) -> Outcome {
     let mut config = queue_type::default_config();
-    settings.apply(settings.targets()?, &mut config);
+    settings.apply(settings.texts(spelling)?, &mut config);
     // Start-up scripts add their queues at every boot, so an existing one is no failure.
     if !hub.add_queue(queue, &config)? {
         notice(format_args!(
@@ -120,14 +164,9 @@ pub fn add(hub: &Hub, queue: &str, settings: &Settings) -> Outcome {
     Ok(())
 }
 
-pub fn modify(hub: &Hub, queue: &str, settings: &Settings) -> Outcome {
-    if *settings == Settings::default() {
-        return Err(Failure::usage(
-            "nothing to change; see --help for a queue's settings",
-        ));
-    }
-    let targets = settings.targets()?;
-    Ok(hub.modify_queue(queue, |config| settings.apply(targets, config))?)
+pub(super) fn modify(hub: &Hub, queue: &str, settings: &Settings, spelling: Spelling) -> Outcome {
+    let texts = settings.texts(spelling)?;
+    Ok(hub.modify_queue(queue, |config| settings.apply(texts, config))?)
 }
 
 pub fn delete(hub: &Hub, queue: &str) -> Outcome {

@@ -7,7 +7,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use iqr_port::survey;
 
 use super::Command;
@@ -17,7 +17,7 @@ use crate::output::Output;
 pub const COMMAND: Command = Command {
     name: "port-check",
     link: "iqr port-check",
-    purpose: super::purpose::<PortCheck>,
+    table: PortCheck::command,
     run,
 };
 

@@ -7,8 +7,8 @@ use iqr_port::facility::FACILITIES;
 use iqr_port::finding::{Finding, Place, Severity};
 use iqr_port::survey::{Group, Routine, Supplier, Survey};
 
-use crate::commands::counted;
 use crate::escape;
+use crate::human::counted;
 
 /// Lines of each list, without `--all`.
 const MOST_ROUTINES: usize = 8;

@@ -9,11 +9,14 @@ use iqr::ErrorKind;
 use iqr::hub::{BackupInfo, Hub, Location, RestoreOptions};
 use iqr::vms::time;
 
+use crate::ask::Consent;
+use crate::commands::hub_name;
 use crate::commands::iqu::group_id;
-use crate::commands::{counted, hub_name};
 use crate::escape;
 use crate::failure::{Failure, Outcome, notice};
+use crate::human::counted;
 use crate::output::Output;
+use crate::progress::Progress;
 
 /// Copies a hub to a file, while its programs go on
 #[derive(Parser)]
@@ -46,6 +49,8 @@ pub struct Restore {
     /// Put it in the place of the hub that it was taken from, all of whose messages are lost
     #[arg(long)]
     replace: bool,
+    #[command(flatten)]
+    consent: Consent,
     /// Let the members of a group use the hub [default: the group of the hub that is replaced]
     #[arg(long, value_name = "NAME", value_parser = group_id)]
     group: Option<u32>,
@@ -62,6 +67,7 @@ fn describe(info: &BackupInfo) -> String {
 
 pub fn backup(arguments: &Backup) -> Outcome {
     let (location, hub) = (Location::from_env()?, hub_name(Some(&arguments.hub))?);
+    let progress = Progress::of_reading("Copying");
     let info = if arguments.file.as_os_str() == "-" {
         if io::stdout().is_terminal() {
             return Err(Failure::usage(
@@ -71,9 +77,11 @@ pub fn backup(arguments: &Backup) -> Outcome {
         let mut output = Output::standard()?;
         let info = Hub::backup(&location, &hub, output.file()?)?;
         output.sync()?;
+        drop(progress);
         info
     } else {
         let info = Hub::backup_to_file(&location, &hub, &arguments.file)?;
+        drop(progress);
         // FILE may be another name for standard output.
         notice(format_args!("iqr backup: saved {}", describe(&info)));
         info
@@ -91,6 +99,15 @@ pub fn restore(arguments: &Restore) -> Outcome {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(&arguments.file).map_err(failed)?),
     };
+    if arguments.replace && location.hubs()?.contains(&hub) {
+        let deed = || {
+            Ok(format!(
+                "replace hub {hub}, and lose every message that it has now"
+            ))
+        };
+        arguments.consent.obtain(deed)?;
+    }
+    let progress = Progress::of_reading("Restoring");
     let options = RestoreOptions {
         replace: arguments.replace,
         group: arguments.group,
@@ -103,6 +120,7 @@ pub fn restore(arguments: &Restore) -> Outcome {
         }
         _ => error.into(),
     })?;
+    drop(progress);
     notice(format_args!(
         "iqr restore: made hub {hub} from {}",
         describe(&info)

@@ -1,32 +1,17 @@
 //! `iqr verify`, `salvage`, `backup` and `restore`. They take paths, so their options are never
 //! DCL qualifiers.
 
-mod backup;
+pub mod backup;
 mod json;
 mod screen;
 
 use clap::Parser;
 use iqr::hub::{Finding, Hub, Location, RegionCheck, Severity};
 
-use super::{Command, hub_name};
+use super::hub_name;
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
-
-macro_rules! command {
-    ($name:literal, $table:ty, $run:path) => {
-        Command {
-            name: $name,
-            link: concat!("iqr ", $name),
-            purpose: super::purpose::<$table>,
-            run: |words| crate::syntax::run_unix_style(concat!("iqr ", $name), words, $run),
-        }
-    };
-}
-
-pub const VERIFY: Command = command!("verify", Verify, verify);
-pub const SALVAGE: Command = command!("salvage", Salvage, salvage);
-pub const BACKUP: Command = command!("backup", backup::Backup, backup::backup);
-pub const RESTORE: Command = command!("restore", backup::Restore, backup::restore);
+use crate::progress::Progress;
 
 /// Names any damage to a hub, without mending it
 #[derive(Parser)]
@@ -35,7 +20,7 @@ Programs may go on using the hub.
 
 Exit status: 0 sound, 7 damaged, 8 only a torn tail; 1 failed, 2 bad command line, 3 no such hub,
 5 too busy to read, 6 no permission.")]
-struct Verify {
+pub struct Verify {
     /// The hub [default: $IQRHUB]
     hub: Option<String>,
     /// Check the region even if programs are attached. They wait for one pass over the messages
@@ -54,7 +39,7 @@ messages that the disk has lost. The damaged hub's files are left as they are.
 
 Exit status: 0 made with nothing lost, 7 made but something is gone or may come again; 1 failed,
 2 bad command line, 3 no such hub, 5 in use or no room, 6 no permission.")]
-struct Salvage {
+pub struct Salvage {
     /// The damaged hub
     hub: String,
     /// The hub to make; with --swap, the name that the damaged hub gets
@@ -72,14 +57,16 @@ fn end_with(status: Option<Status>) -> Outcome {
     status.map_or(Ok(()), |status| Err(Failure::new(status, "")))
 }
 
-fn verify(arguments: &Verify) -> Outcome {
+pub fn verify(arguments: &Verify) -> Outcome {
     let hub = hub_name(arguments.hub.as_deref())?;
     let check = if arguments.region {
         RegionCheck::Always
     } else {
         RegionCheck::IfIdle
     };
+    let progress = Progress::of_reading("Verifying");
     let verified = Hub::verify(&Location::from_env()?, &hub, check)?;
+    drop(progress);
     let show = if arguments.json {
         json::verified
     } else {
@@ -106,16 +93,18 @@ fn has_effects(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| !finding.effects.is_empty())
 }
 
-fn salvage(arguments: &Salvage) -> Outcome {
+pub fn salvage(arguments: &Salvage) -> Outcome {
     let (hub, new) = (
         hub_name(Some(&arguments.hub))?,
         hub_name(Some(&arguments.new))?,
     );
     let location = Location::from_env()?;
+    let progress = Progress::of_reading("Salvaging");
     let (salvaged, hub, new) = match arguments.swap {
         true => (Hub::salvage_in_place(&location, &hub, &new)?, new, hub),
         false => (Hub::salvage(&location, &hub, &new)?, hub, new),
     };
+    drop(progress);
     let show = if arguments.json {
         json::salvaged
     } else {

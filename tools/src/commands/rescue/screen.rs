@@ -7,8 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use iqr::hub::{Effect, Fate, Finding, Salvaged, Severity, Subject, Verified};
 
 use super::has_effects;
-use crate::commands::{BLOCK_BYTES, counted};
+use crate::commands::BLOCK_BYTES;
 use crate::escape::field;
+use crate::human::counted;
 
 fn numbers(sequences: &[RangeInclusive<u64>]) -> String {
     let shown = sequences

@@ -15,7 +15,6 @@ use rcgen::{
 };
 use rustls::pki_types::ServerName;
 
-use crate::commands::{Command, purpose};
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
@@ -28,19 +27,12 @@ const AUTHORITY_DAYS: u32 = 50 * 365;
 const DAY: Duration = Duration::from_secs(86_400);
 const CERTIFICATE_START: &str = "-----BEGIN CERTIFICATE-----";
 
-pub const COMMAND: Command = Command {
-    name: "certificates",
-    link: "iqr certificates",
-    purpose: purpose::<Certificates>,
-    run: |words| crate::syntax::run_unix_style("iqr certificates", words, run),
-};
-
 /// Makes the routers' certificates, and their authority if the folder has none
 #[derive(Parser)]
 #[command(after_help = "\
 Each host gets FOLDER/NAME.pem, with its key, its certificate and the authority's certificate.
 FOLDER/authority.pem can make more of them: keep it away from the hosts.")]
-struct Certificates {
+pub struct Certificates {
     folder: PathBuf,
     /// A host's name, then any other names and addresses by which it is called
     #[arg(required = true, value_name = "NAME[,OTHER...]", value_parser = names)]
@@ -141,7 +133,7 @@ fn foreign(authority: &Path) -> Failure {
     )
 }
 
-fn run(command: &Certificates) -> Outcome {
+pub fn run(command: &Certificates) -> Outcome {
     let file = |name: &str| command.folder.join(format!("{name}.pem"));
     for (at, Names(names)) in command.hosts.iter().enumerate() {
         let (path, earlier) = (file(&names[0]), &command.hosts[..at]);

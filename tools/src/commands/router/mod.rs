@@ -4,7 +4,7 @@ pub mod certificates;
 pub mod dmprtr;
 pub mod lstrtr;
 pub mod rtrdbs;
-mod screen;
+pub mod screen;
 pub mod tcpiqr;
 pub mod tcpiqrstat;
 
@@ -17,9 +17,10 @@ use iqr::dmq::GroupId;
 use iqr::vms::logical;
 use serde_json::Value;
 
+use super::default_hub;
 use super::remote::Client;
-use super::{counted, default_hub};
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::human::counted;
 use crate::router::config::ini::{self, Surroundings};
 use crate::router::config::{Config, Node, decnet};
 use crate::router::wire::Purpose;
@@ -60,8 +61,8 @@ impl RouterFile {
         Ok(found.unwrap_or(given))
     }
 
-    /// From the router that runs on this host with this file.
-    fn status(&self) -> Outcome<Value> {
+    /// The file, and where the router that runs on this host with it listens.
+    fn local_router(&self) -> Outcome<(PathBuf, Node)> {
         let path = self.path()?;
         let config = check(&path, &text_file::read(&path)?)?;
         let address = config.listen.filter(|address| !address.is_unspecified());
@@ -69,6 +70,11 @@ impl RouterFile {
             host: address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_string(),
             port: config.port,
         };
+        Ok((path, node))
+    }
+
+    fn status(&self) -> Outcome<Value> {
+        let (path, node) = self.local_router()?;
         let advise = |failure: Failure| match failure.status {
             Status::Failed => failure.advise("is the router running?"),
             _ => failure,
@@ -79,12 +85,17 @@ impl RouterFile {
         if status["router"] != router_name(&path) {
             notice(format_args!(
                 "Port {} belongs to the router {}",
-                config.port,
+                node.port,
                 screen::text(&status["router"])
             ));
         }
         Ok(status)
     }
+}
+
+/// As `dmprtr` finds it: with no `file`, by `RTRDEF`.
+pub fn local_router(file: Option<PathBuf>) -> Outcome<Node> {
+    Ok(RouterFile { file }.local_router()?.1)
 }
 
 fn router_name(file: &Path) -> String {

@@ -3,8 +3,8 @@
 use clap::Parser;
 
 use super::{RouterFile, check, judge};
-use crate::commands::counted;
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::human::counted;
 use crate::output::Output;
 use crate::router::config::{Config, Entrance, decnet};
 use crate::router::server::Settings;

@@ -7,8 +7,9 @@ use clap::Parser;
 use iqr::hub::Hub;
 
 use super::RouterFile;
-use crate::commands::{attach, counted, default_hub};
+use crate::commands::{attach, default_hub};
 use crate::failure::{Failure, Outcome, Status};
+use crate::human::counted;
 use crate::output::Output;
 use crate::router::config::{Config, Destination};
 use crate::router::incoming::streams;

@@ -4,9 +4,9 @@ use clap::Parser;
 use serde_json::Value;
 
 use super::screen::{self, Leg, number, text};
-use crate::commands::counted;
 use crate::commands::remote::{Certificate, Client};
 use crate::failure::{Failure, Outcome};
+use crate::human::counted;
 use crate::router::config::{Node, USUAL_PORT};
 use crate::router::wire::Purpose;
 

@@ -8,7 +8,7 @@ use iqr::{Error, ErrorKind};
 use super::inlet::Inlet;
 use super::session::{End, Never, Visit};
 use super::streams::{self, MAX_STREAMS};
-use crate::commands::counted;
+use crate::human::counted;
 use crate::router::board::State;
 use crate::router::config::Entrance;
 use crate::router::log::Throttle;

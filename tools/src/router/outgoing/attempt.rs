@@ -10,7 +10,7 @@ use super::progress::Progress;
 use super::reconcile::{Comparison, Verdict};
 use super::sending::Sender;
 use super::turn::{Held, Phase};
-use crate::commands::counted;
+use crate::human::counted;
 use crate::router::board::State;
 use crate::router::net::Link;
 use crate::router::wire::Opened;

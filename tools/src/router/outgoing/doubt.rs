@@ -7,7 +7,7 @@ use iqr::{Error, ErrorKind};
 
 use super::ledger::{self, Doubt, Ledger};
 use super::sending::Window;
-use crate::commands::counted;
+use crate::human::counted;
 use crate::router::log;
 use crate::router::mark::Position;
 

@@ -55,6 +55,12 @@ fn side_queue(kind: char, queue: &str, label: &str) -> String {
     format!("RTR_{kind}_{hash:08X}")
 }
 
+/// Whether a router has made it, for a backlog or for messages in doubt.
+pub fn is_side_queue(name: &str) -> bool {
+    let hash = name.strip_prefix("RTR_B_").or(name.strip_prefix("RTR_D_"));
+    hash.is_some_and(|hash| hash.len() == 8 && hash.bytes().all(|it| it.is_ascii_hexdigit()))
+}
+
 /// Each with another number, in case the first is taken.
 pub fn backlog_queues(queue: &str, primary: &str) -> impl Iterator<Item = String> {
     (0..).map(move |number| side_queue('B', queue, &format!("{primary} {number}")))

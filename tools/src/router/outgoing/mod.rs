@@ -15,4 +15,5 @@ mod turn;
 
 pub use doubt::prepare_for_polling;
 pub use hop::Hop;
+pub use ledger::is_side_queue;
 pub use route::{RunningRoute, point_out_leftovers};

@@ -13,7 +13,7 @@ use super::doubt::set_aside_for_former_nodes;
 use super::hop::{Hop, Work};
 use super::ledger::{self, Ledger};
 use super::turn::Turn;
-use crate::commands::counted;
+use crate::human::counted;
 use crate::router::board::State;
 use crate::router::config::{Destination, Route};
 use crate::router::halt::Halt;

@@ -1,0 +1,186 @@
+//! Takes messages off a queue, and acknowledges each only once it is safe elsewhere.
+
+use std::time::{Duration, Instant};
+
+use iqr::ErrorKind;
+use iqr::hub::{Browser, Hub, Message, Reader, Select, Waiter, Watch};
+
+use super::{BATCH_BYTES, BATCH_MESSAGES};
+use crate::commands::remote::Client;
+use crate::failure::{Failure, Outcome};
+use crate::progress::Progress;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    No,
+    /// For each next message.
+    UpTo(Duration),
+    Forever,
+}
+
+enum Way {
+    Reader(Hub, Reader),
+    Browser(Hub, Browser),
+    Router(Client),
+}
+
+pub struct Source {
+    way: Way,
+    queue: String,
+    /// How many it may hold before it hands them over.
+    batch: usize,
+    acknowledges: bool,
+    /// What was on the queue at the start, if that is known.
+    pub depth: Option<u64>,
+}
+
+fn next_on(
+    watch: Watch,
+    wait: Wait,
+    mut attempt: impl FnMut() -> iqr::Result<Option<Message>>,
+) -> Outcome<Option<Message>> {
+    let deadline = match wait {
+        Wait::No => return Ok(attempt()?),
+        Wait::UpTo(time) => Instant::now().checked_add(time),
+        Wait::Forever => None,
+    };
+    Ok(Waiter::new().wait_for(&[&watch], deadline, attempt)?)
+}
+
+impl Source {
+    fn new(way: Way, queue: &str, batch: usize, depth: Option<u64>) -> Self {
+        Self {
+            way,
+            queue: queue.into(),
+            batch,
+            acknowledges: true,
+            depth,
+        }
+    }
+
+    pub fn reading(hub: Hub, queue: &str) -> Outcome<Self> {
+        let reader = hub.reader(queue)?;
+        let info = reader.info()?;
+        // If the output fails, every message in the batch has used up a delivery.
+        let batch = match info.config.max_deliveries {
+            0 => BATCH_MESSAGES,
+            _ => 1,
+        };
+        Ok(Self::new(
+            Way::Reader(hub, reader),
+            queue,
+            batch,
+            Some(info.depth),
+        ))
+    }
+
+    pub fn browsing(hub: Hub, queue: &str) -> Outcome<Self> {
+        let (browser, depth) = (hub.browser(queue)?, hub.queue_info(queue)?.depth);
+        Ok(Self::new(
+            Way::Browser(hub, browser),
+            queue,
+            BATCH_MESSAGES,
+            Some(depth),
+        ))
+    }
+
+    pub fn through(client: Client, queue: &str) -> Self {
+        Self::new(Way::Router(client), queue, 1, None)
+    }
+
+    pub fn one_at_a_time(&mut self) {
+        self.batch = 1;
+    }
+
+    /// The messages go back on the queue when this is dropped.
+    pub fn never_acknowledge(&mut self) {
+        self.acknowledges = false;
+    }
+
+    /// A remote hub's times are shown on this host's clock.
+    pub fn hub_offset(&self) -> i64 {
+        match &self.way {
+            Way::Reader(hub, _) | Way::Browser(hub, _) => hub.time_offset(),
+            Way::Router(_) => 0,
+        }
+    }
+
+    /// Hands up to `wanted` messages to `save`, and gives their number. That may take fewer than it
+    /// is given, and then gets the rest again.
+    pub fn drain(
+        &mut self,
+        wanted: Option<u64>,
+        wait: Wait,
+        progress: &Progress,
+        mut save: impl FnMut(&[Message]) -> Outcome<usize>,
+    ) -> Outcome<u64> {
+        let mut done = 0;
+        while Some(done) != wanted {
+            let room = wanted.map_or(u64::MAX, |wanted| wanted - done);
+            let (batch, reading) = self.gather(room.min(self.batch as u64) as usize, wait);
+            let mut rest = &batch[..];
+            while let [first, ..] = rest {
+                let count = save(rest).map_err(|failure| {
+                    let (sequence, queue) = (first.header.sequence, &self.queue);
+                    failure.advise(format_args!("message {sequence} stays on {queue}"))
+                })?;
+                self.acknowledge(&rest[..count])?;
+                (rest, done) = (&rest[count..], done + count as u64);
+                progress.set(done);
+            }
+            reading?;
+            if batch.is_empty() {
+                break;
+            }
+        }
+        Ok(done)
+    }
+
+    /// It waits only for the first. Those before a failure are good.
+    fn gather(&mut self, count: usize, wait: Wait) -> (Vec<Message>, Outcome) {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while batch.len() < count && bytes < BATCH_BYTES {
+            match self.next(if batch.is_empty() { wait } else { Wait::No }) {
+                Ok(Some(message)) => {
+                    bytes += message.body.len();
+                    batch.push(message);
+                }
+                Ok(None) => break,
+                Err(failure) => return (batch, Err(failure)),
+            }
+        }
+        (batch, Ok(()))
+    }
+
+    fn next(&mut self, wait: Wait) -> Outcome<Option<Message>> {
+        match &mut self.way {
+            // Held even on an auto-acknowledge queue, since saving may fail.
+            Way::Reader(_, reader) => next_on(reader.watch(), wait, || {
+                reader.hold_with(&Select::FIRST, |found| found.to_message())
+            }),
+            Way::Browser(_, browser) => next_on(browser.watch(), wait, || browser.next_message()),
+            Way::Router(client) => client.fetch(wait != Wait::No),
+        }
+    }
+
+    fn acknowledge(&mut self, messages: &[Message]) -> Outcome {
+        let mut sequences = messages.iter().map(|message| message.header.sequence);
+        match &mut self.way {
+            _ if !self.acknowledges => Ok(()),
+            Way::Browser(..) => Ok(()),
+            Way::Router(client) => sequences.try_for_each(|_| client.acknowledge()),
+            Way::Reader(_, reader) if messages.len() == 1 => {
+                Ok(sequences.try_for_each(|sequence| reader.acknowledge(sequence))?)
+            }
+            Way::Reader(hub, reader) => {
+                let mut transaction = hub.transaction();
+                sequences.try_for_each(|sequence| transaction.acknowledge(reader, sequence))?;
+                transaction.commit().map_err(|error| match error.kind() {
+                    ErrorKind::OutcomeUnknown => error.into(),
+                    _ => Failure::from(error)
+                        .advise("the last messages were saved, and stay on the queue too"),
+                })
+            }
+        }
+    }
+}

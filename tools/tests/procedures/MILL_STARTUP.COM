@@ -1,0 +1,32 @@
+$! Start-up of the mill's hub, in the style of a VMS site. It isn't from a real one.
+$!
+$ VERIFY = F$VERIFY(0)
+$ ON CONTROL_Y THEN GOTO DONE
+$ IQU :== $IQR$PROD:IQU.EXE
+$ ADDQ := 'IQU' /LNGMAX=512
+$ HUB = "MILL"
+$ DEPTH = 2 * 100
+$ DEFINE/SYSTEM IQRHUB 'HUB'
+$ IF P1 .EQS. "" THEN $ P1 = "ALL"
+$!
+$ IF (P1.EQS."ALL" .OR. P1.EQS."CREATE")
+$ THEN
+$     IQU/CREATE/FSIZE=4000/LOC=DKA100:[IQR.QQQQ] 'HUB'
+$     IQU/INSTALL /MSIZE = 4096 -   ! it's enough
+          'HUB'
+$ ELSE
+$     WRITE SYS$OUTPUT "Keeping ''HUB' on ''F$GETSYI("NODENAME")'"
+$ ENDIF
+$ IF P1 .EQS. "CREATE" THEN GOTO DONE
+$ IQU/ADD=COILS/JRN-
+      /CNTMAX='DEPTH' /DESCRP="Coils ""in/out"" ! for ''HUB'" MILL
+$ ADDQ /ADD=alarms /VOL /CNTMAX=10
+$ MCR IQR$PROD:IQU /ADD=SLAB$IN mill
+$ IQU/ADD=BOTH/REPLICATE=( COILS, -
+      ALARMS )
+$ GOTO START
+$ IQU/ADD=OBSOLETE
+$START:
+$ RUN/DETACHED MILL$EXE:TRACKER
+$DONE: EXIT
+$ IQU/REMOVE MILL
