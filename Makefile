@@ -5,11 +5,12 @@
 # make bench-docs  put the last run's figures and chart in that page
 # make lint      formatting, clippy, shellcheck, ruff and mypy
 # make install   honours PREFIX and DESTDIR
+# make deb       a Debian package, in DEB_DIR
 #
 # All but install get the programs that they lack, with apt or dnf.
 
 .DEFAULT_GOAL := build
-.PHONY: demo test soak bench bench-docs lint
+.PHONY: deb demo test soak bench bench-docs lint
 
 BENCH_ROUNDS ?= 7
 BENCH_SECONDS ?= 1
@@ -18,17 +19,23 @@ BENCH_DISK ?= target
 BENCH_RESULTS ?= target/bench.tsv
 export BENCH_ROUNDS BENCH_SECONDS BENCH_ONLY BENCH_DISK BENCH_RESULTS
 
+DEB_DIR ?= target/deb
 PYTHON_TOOLS = target/python
-SHELL_SCRIPTS = .ci/run $(wildcard */*.sh)
+SHELL_SCRIPTS = .ci/run $(wildcard */*.sh packaging/debian/* ffi-tests/installed/*.sh)
 
 include packaging/install.mk
+
+deb: build
+	@scripts/need.sh dpkg-shlibdeps gfortran
+	packaging/debian/build.sh '$(RELEASE_DIR)' '$(DEB_DIR)'
 
 demo:
 	@scripts/need.sh gfortran pkg-config
 	@scripts/demo.sh
 
 test:
-	@scripts/need.sh cmake g++ gdb gfortran ip pkg-config strace valgrind
+	@scripts/need.sh chromedriver chromium cmake dpkg-shlibdeps fish g++ gdb gfortran git ip mandoc \
+		pkg-config promtool strace systemd-analyze valgrind zsh
 	$(CARGO) test --workspace
 	@scripts/demo.sh
 

@@ -73,3 +73,10 @@ version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
     printf 'prefix=%s\n' "$prefix" | sed 's/ /\\ /g'
     sed "s/@VERSION@/$version/" packaging/iqr.pc.in
 } >"$lib/pkgconfig/iqr.pc"
+install -D -m 644 -t "$lib/cmake/iqr" packaging/cmake/iqr-config.cmake
+sed "s/@VERSION@/$version/" packaging/cmake/iqr-config-version.cmake.in >"$lib/cmake/iqr/iqr-config-version.cmake"
+
+# Programs that plain compilers link find it through the loader's cache.
+case ${3:+staged}${prefix%/} in
+/usr | /usr/local) PATH=$PATH:/sbin ldconfig || echo "Run ldconfig as root." >&2 ;;
+esac

@@ -4,22 +4,26 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 CARGO ?= cargo
 RELEASE_DIR = $(or $(CARGO_TARGET_DIR),target)/release
-UTILITY_LINKS = iqu qit dqit dmpque tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr iqr-cc iqr-fc
 
-.PHONY: build install install-library includes
+.PHONY: build built install install-library includes
 
 # Always both: alone, the library's dependencies get other features, and cargo builds it again.
-build:
-	$(CARGO) build --release --package iqr --package iqr-tools
+BUILD = $(CARGO) build --release --package iqr --package iqr-tools
 
-install: build
+build:
+	$(BUILD)
+
+# sudo seldom finds cargo, and should not leave root's files among the user's.
+built:
+	@if [ -n "$${SUDO_USER:-}" ] && [ -x '$(RELEASE_DIR)/iqr' ] && [ ! -O '$(RELEASE_DIR)/iqr' ]; then \
+		echo "Installing what make has built"; else $(BUILD); fi
+
+install: built
 	packaging/install-library.sh '$(RELEASE_DIR)' '$(PREFIX)' '$(DESTDIR)'
 	packaging/install-runtime.sh '$(PREFIX)' '$(DESTDIR)'
-	install -D -m 755 '$(RELEASE_DIR)/iqr' '$(DESTDIR)$(PREFIX)/bin/iqr'
-	install -D -m 644 client/iqr_remote.c '$(DESTDIR)$(PREFIX)/share/iqr/iqr_remote.c'
-	for link in $(UTILITY_LINKS); do ln -sf iqr '$(DESTDIR)$(PREFIX)/bin/'$$link || exit; done
+	packaging/install-tools.sh '$(RELEASE_DIR)' '$(PREFIX)' '$(DESTDIR)'
 
-install-library: build
+install-library: built
 	packaging/install-library.sh '$(RELEASE_DIR)' '$(PREFIX)' '$(DESTDIR)'
 
 # Refreshes the committed copies of what build.rs generates.

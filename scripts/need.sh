@@ -3,12 +3,14 @@
 # Installs those that are missing, with apt or dnf, or rustup for Rust's own.
 set -euo pipefail
 
+unpacked=$(cd "$(dirname "$0")/.." && pwd)/target/tools
 missing=()
 for program; do
     case $program in
     clippy) cargo clippy --version &>/dev/null || rustup component add clippy ;;
     rustfmt) cargo fmt --version &>/dev/null || rustup component add rustfmt ;;
     *.h | *.hpp) "${CC:-cc}" -E -include "$program" -x c /dev/null &>/dev/null || missing+=("$program") ;;
+    promtool) PATH=$PATH:$unpacked command -v promtool >/dev/null || missing+=(promtool) ;;
     *) command -v "$program" >/dev/null || missing+=("$program") ;;
     esac
 done
@@ -47,6 +49,11 @@ for program in "${missing[@]}"; do
     apt:zmq.h) packages+=(libzmq3-dev) ;;
     dnf:zmq.h) packages+=(zeromq-devel) ;;
     dnf:redis-server) packages+=(redis) ;;
+    apt:chromedriver) packages+=(chromium-driver) ;;
+    *:dpkg-shlibdeps) packages+=(dpkg-dev) ;;
+    apt:promtool) ;;
+    dnf:promtool) packages+=(golang-github-prometheus) ;;
+    *:systemd-analyze) packages+=(systemd) ;;
     apt:ip) packages+=(iproute2) ;;
     dnf:ip) packages+=(iproute) ;;
     *:pip3) packages+=(python3-pip) ;;
@@ -58,12 +65,23 @@ for program in "${missing[@]}"; do
     esac
 done
 
-echo "Installing ${packages[*]} with $manager"
+# Older Debians have it only in the server's package, and installing that would start the server.
+unpack_promtool() (
+    mkdir -p "$unpacked" && cd "$unpacked" || exit
+    package=prometheus
+    apt-get install --simulate promtool &>/dev/null && package=promtool
+    apt-get download -qq "$package" 2>/dev/null &&
+        dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x --strip-components=3 ./usr/bin/promtool &&
+        rm "$package"_*.deb
+)
+
+echo "Installing ${missing[*]} with $manager"
 if [[ $manager == apt ]]; then
     # One unreachable source fails the update, though the others may have what we need.
     "${as_root[@]}" apt-get update -qq || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${packages[@]}" || give_up "apt failed"
+    [[ " ${missing[*]} " != *" promtool "* ]] || unpack_promtool || give_up "apt failed"
 else
     "${as_root[@]}" dnf install -q -y "${packages[@]}" ||
         give_up "dnf failed (on Red Hat systems, ShellCheck, hiredis and ZeroMQ are in EPEL)"

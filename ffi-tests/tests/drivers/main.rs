@@ -9,6 +9,7 @@ mod linkage;
 #[path = "../common/make.rs"]
 mod make;
 mod messageq_example;
+mod operating;
 mod pams;
 mod pams_statuses;
 mod plant;
