@@ -53,6 +53,7 @@ pub fn fields(view: &View, queue: &QueueView) -> Vec<(&'static str, String)> {
         ),
         None => String::new(),
     };
+    let limit = |limit: u64| describe::limit(limit).replace('-', "no limit");
     let oldest = queue.oldest.as_ref().map_or("-".into(), |oldest| {
         let header = &oldest.message.header;
         let (sequence, reads) = (header.sequence, counted(header.deliveries, "time"));
@@ -80,14 +81,11 @@ pub fn fields(view: &View, queue: &QueueView) -> Vec<(&'static str, String)> {
         ),
         ("Read", format!("{}{}", info.read, last(info.last_read))),
         ("Lost", info.lost.to_string()),
-        ("Max messages", describe::limit(config.max_messages)),
-        ("Max bytes", describe::limit(config.max_bytes)),
-        ("Max length", describe::limit(config.max_message_bytes)),
-        ("Max readers", describe::limit(config.max_readers.into())),
-        (
-            "Max deliveries",
-            describe::limit(config.max_deliveries.into()),
-        ),
+        ("Max messages", limit(config.max_messages)),
+        ("Max bytes", limit(config.max_bytes)),
+        ("Max length", limit(config.max_message_bytes)),
+        ("Max readers", limit(config.max_readers.into())),
+        ("Max deliveries", limit(config.max_deliveries.into())),
         ("Dead letters", field(&config.dead_letters)),
     ];
     let holding = |it: &ConnectionInfo| format!("{}, holding {}", describe::process(it), it.held);

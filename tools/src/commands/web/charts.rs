@@ -21,10 +21,12 @@ const RATES: [Series; 2] = [
     ("reads", "read", |it| it.reads),
 ];
 
-/// The next of 1, 2 and 5 times a power of ten.
+/// The next round number.
 fn scale_for(peak: f32) -> f32 {
     let power = 10_f32.powf(peak.max(1.0).log10().floor());
-    let mut steps = [1.0, 2.0, 5.0].map(|step| step * power).into_iter();
+    let mut steps = [1.0, 2.0, 3.0, 4.0, 6.0, 8.0]
+        .map(|step| step * power)
+        .into_iter();
     steps.find(|&step| step >= peak).unwrap_or(10.0 * power)
 }
 

@@ -61,6 +61,14 @@ fn address(hub: &str, queue: &str) -> String {
     )
 }
 
+fn with_code(text: &str) -> Markup {
+    html! {
+        @for (at, piece) in text.split('`').enumerate() {
+            @if at % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
+    }
+}
+
 fn findings(findings: &[&Finding]) -> Markup {
     html! {
         @if !findings.is_empty() {
@@ -68,7 +76,7 @@ fn findings(findings: &[&Finding]) -> Markup {
                 @for finding in findings.iter().take(MAX_FINDINGS) {
                     li class=(finding.level.name()) {
                         span.badge { (finding.level.name()) }
-                        div { (finding.headline()) small { (finding.advice) } }
+                        div { (finding.headline()) small { (with_code(&finding.advice)) } }
                     }
                 }
                 @if findings.len() > MAX_FINDINGS {
