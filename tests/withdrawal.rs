@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
@@ -198,4 +199,46 @@ fn a_limit_needs_another_queue_that_exists() {
     for (deliveries, dead_letters) in [(3, ""), (0, "Q"), (3, "Q")] {
         assert_eq!(set(deliveries, dead_letters), ErrorKind::InvalidArgument);
     }
+}
+
+#[test]
+fn the_fast_lane_obeys_the_limit_too() {
+    let site = Site::new();
+    let hub = site.attach_with("DEAD", &QueueConfig::default());
+    hub.add_queue("Q", &limited_to(1, QueueConfig::default()))
+        .unwrap();
+    write_all(&hub, "Q", &["plain", "next"]);
+    let got = [(); 2].map(|()| first_body(&hub).unwrap());
+    assert_eq!(got, ["plain", "next"]);
+}
+
+#[test]
+fn what_a_reader_held_when_it_died_is_set_aside_in_few_commits() {
+    let site = Site::new();
+    let short = QueueConfig {
+        max_message_bytes: 4,
+        ..journaled()
+    };
+    let hub = site.attach_with("DEAD", &short);
+    hub.add_queue("Q", &limited_to(1, QueueConfig::default()))
+        .unwrap();
+    let numbers = Vec::from_iter((0..3000).map(|number| number.to_string()));
+    write_all(
+        &hub,
+        "Q",
+        &Vec::from_iter(numbers.iter().map(String::as_str)),
+    );
+    write_all(&hub, "Q", &["too long", "last"]);
+    let mut reader = hub.reader("Q").unwrap();
+    while reader.read(&Select::FIRST).unwrap().is_some() {}
+    drop(reader);
+
+    assert_eq!(first_body(&hub).unwrap(), "too long");
+    let (mut dead, mut times) = (hub.browser("DEAD").unwrap(), BTreeSet::new());
+    while let Some(letter) = dead.next_message().unwrap() {
+        times.insert(letter.header.written);
+    }
+    // Those of one commit have one time.
+    assert!(times.len() < 30, "{}", times.len());
+    assert_eq!(hub.queue_info("DEAD").unwrap().depth, 3000);
 }

@@ -10,7 +10,7 @@ use super::arguments::{Raw, described, plain, strings};
 use crate::compat::pams::numbering;
 use crate::hub::Timestamp;
 use crate::sys::process::FirstUse;
-use crate::sys::trace_log::{Errno, TraceLog};
+use crate::sys::trace_log::{self, TraceLog};
 use crate::vms::condition::Condition;
 use crate::vms::descriptor::{Span, is_plausible};
 use crate::vms::failure::{self, Outcome};
@@ -88,9 +88,10 @@ pub fn is_off() -> bool {
 
 /// Whatever goes wrong with the trace, the program must not notice.
 fn unnoticed<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
-    let _errno = Errno::kept();
-    super::guard::silence_panics();
-    catch_unwind(AssertUnwindSafe(work)).ok()?
+    trace_log::unnoticed(|| {
+        super::guard::silence_panics();
+        catch_unwind(AssertUnwindSafe(work)).ok()?
+    })
 }
 
 /// # Safety
@@ -118,8 +119,10 @@ pub unsafe fn begin<'a>(call: &'a Call, raw: &'a [Raw]) -> Option<Begun<'a>> {
 }
 
 pub fn end(begun: Option<Begun<'_>>, value: c_long) {
-    let Some(mut begun) = begun else { return };
+    let Some(begun) = begun else { return };
     unnoticed(|| {
+        // Moved, so that it is freed in here too.
+        let mut begun = begun;
         let (seconds, line) = (begun.at.elapsed().as_secs_f64(), &mut begun.shown);
         let (status, has_succeeded) = status(&begun.call.returns, value);
         *line += &status;

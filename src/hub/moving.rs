@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::connection::{Connection, Purpose};
-use super::{Browser, Hub, Message, Outgoing, Writer};
+use super::{Browser, Header, Hub, Message, Outgoing, Writer};
 use crate::queue::commit::Commit;
 use crate::queue::parcel::Parcel;
 use crate::{Error, ErrorKind, Result};
@@ -21,7 +21,7 @@ const MAX_REASON_BYTES: usize = 255;
 pub struct Move<'a> {
     pub sequences: RangeInclusive<u64>,
     pub max_messages: u64,
-    /// Makes dead letters of them: they carry this reason, cut to 255 bytes, no longer expire, and
+    /// Makes dead letters of them: they carry this reason, cut to 255 bytes, lose their own expiry, and
     /// are admitted beyond the other queue's limits on messages and bytes.
     pub reason: Option<&'a str>,
 }
@@ -92,7 +92,12 @@ impl Hub {
         loop {
             if waiting.is_empty() {
                 let wanted = (which.max_messages - done.messages).min(BATCH_MESSAGES as u64);
-                done.held += gather(&mut source, last, wanted as usize, &mut waiting)?;
+                done.held += gather(
+                    &mut source,
+                    |it| it.sequence <= last,
+                    wanted as usize,
+                    &mut waiting,
+                )?;
             }
             let count = batch.min(waiting.len());
             if count == 0 {
@@ -123,17 +128,17 @@ fn concerns_one_message(error: &Error) -> bool {
     matches!(error.kind(), NotHeld | QueueFull | MessageTooLarge) || error.is_lack_of_room()
 }
 
-/// Copies the next messages that nobody holds. Gives the number of held ones that it passed.
+/// Copies the next messages that nobody holds, while `is_within` says so. Gives the number of held ones that it passed.
 fn gather(
     source: &mut Browser,
-    last: u64,
+    is_within: impl Fn(&Header) -> bool,
     wanted: usize,
     copies: &mut VecDeque<Message>,
 ) -> Result<u64> {
     let (mut held, mut bytes) = (0, 0);
     while copies.len() < wanted && bytes < BATCH_BYTES {
         let goes_on = source.next_with(|delivery| {
-            if delivery.header().sequence > last {
+            if !is_within(delivery.header()) {
                 return Ok(false);
             }
             if delivery.is_held() {
@@ -184,14 +189,35 @@ fn moved<'m>(message: &'m Message, reason: Option<&'m str>) -> Outgoing<'m> {
     outgoing
 }
 
-/// Moves a message that has had all its deliveries to its queue's dead-letter queue.
-pub(super) fn set_spent_aside(source: &Arc<Connection>, message: Message) -> Result<()> {
+/// Moves a message that has had all its deliveries to its queue's dead-letter queue. Its like
+/// that follow it go too, since a reader may have died holding thousands.
+pub(super) fn set_spent_aside(source: &Arc<Connection>, first: Message) -> Result<()> {
     let (attachment, queue) = (&source.attachment, source.queue()?.name());
     let config = attachment.core.directory()?.require(&queue)?.1.config;
-    let target = Connection::open(attachment, &config.dead_letters, Purpose::Write)?;
-    let reason = match message.header.deliveries {
+    let target = Writer::new(Connection::open(
+        attachment,
+        &config.dead_letters,
+        Purpose::Write,
+    )?);
+    let deliveries = first.header.deliveries;
+    let reason = match deliveries {
         1 => format!("read once and not acknowledged, on {queue}"),
         count => format!("read {count} times and not acknowledged, on {queue}"),
     };
-    transfer(source, &Writer::new(target), &[message], Some(&reason))
+    let mut browser = Browser::new(source.clone());
+    browser.seek(first.header.sequence.saturating_add(1));
+    let (mut run, is_alike) = (VecDeque::from([first]), |it: &Header| {
+        it.deliveries == deliveries
+    });
+    // Damage to a later one is for its own turn.
+    let _ = gather(&mut browser, is_alike, BATCH_MESSAGES, &mut run);
+    let mut run = &*run.make_contiguous();
+    loop {
+        match transfer(source, &target, run, Some(&reason)) {
+            Err(error) if run.len() > 1 && concerns_one_message(&error) => {
+                run = &run[..run.len() / 2]
+            }
+            moved => return moved,
+        }
+    }
 }

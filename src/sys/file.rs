@@ -20,7 +20,7 @@ use super::retry;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Identity(pub [u64; 3]);
 
-fn identify(descriptor: RawFd) -> io::Result<Identity> {
+pub(super) fn identify(descriptor: RawFd) -> io::Result<Identity> {
     identify_at(descriptor, c"", libc::AT_EMPTY_PATH)
 }
 

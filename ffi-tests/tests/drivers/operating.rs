@@ -117,3 +117,50 @@ fn fortran_and_messageq_programs_are_traced_too() {
         ],
     );
 }
+
+/// It makes calls while a handler does too, and at the end gives standard error's number to its data.
+const RESTLESS: &str = r#"
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <starlet.h>
+#include <stdio.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+static volatile int handled;
+static void *idle(void *nothing) { for (;;) pause(); return nothing; }
+static void handle(int signal) { long long now; sys$gettim(&now); handled++; (void)signal; }
+
+int main(void)
+{
+    struct itimerval often = {{0, 200}, {0, 200}};
+    long long now;
+    pthread_t thread;
+
+    sys$gettim(&now);
+    pthread_create(&thread, NULL, idle, NULL); /* now malloc takes locks */
+    signal(SIGALRM, handle);
+    setitimer(ITIMER_REAL, &often, NULL);
+    while (handled < 2000)
+        sys$gettim(&now);
+    signal(SIGALRM, SIG_IGN);
+    close(2);
+    open("data", O_WRONLY | O_CREAT, 0600);
+    sys$gettim(&now);
+    puts("done");
+    return 0;
+}
+"#;
+
+#[test]
+fn a_trace_neither_hangs_nor_kills_a_program_nor_writes_in_its_data() {
+    let site = Site::new();
+    site.write("restless.c", RESTLESS);
+    let session = "cc -pthread -I$(dirname $(command -v iqr))/../include/iqr restless.c \
+            $(dirname $(command -v iqr))/../lib/libiqr.a -lm -o restless
+        (ulimit -f 1; IQR_TRACE=log ./restless)
+        mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; IQR_TRACE=1 ./restless 2>&4
+        cat data";
+    assert_eq!(site.ok(session), "done\ndone\n");
+}

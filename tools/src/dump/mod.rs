@@ -4,13 +4,14 @@ mod reading;
 mod writing;
 
 use std::fmt::Write;
-use std::time::UNIX_EPOCH;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use iqr::hub::{MAX_PRIORITY, Message, Outgoing, Properties, Timestamp};
 pub use reading::DumpReader;
 use serde_json::{Map, Value};
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
 pub use writing::DumpWriter;
 
 use crate::escape;
@@ -170,9 +171,8 @@ impl Fields {
 
     fn time(&mut self, name: &str) -> Result<Option<Timestamp>, String> {
         self.take(name, "a time such as 2026-01-31T13:00:00Z", |value| {
-            let time = humantime::parse_rfc3339(value.as_str()?).ok()?;
-            let nanoseconds = time.duration_since(UNIX_EPOCH).ok()?.as_nanos();
-            nanoseconds.try_into().ok().map(Timestamp)
+            let time = OffsetDateTime::parse(value.as_str()?, &Rfc3339).ok()?;
+            time.unix_timestamp_nanos().try_into().ok().map(Timestamp)
         })
     }
 }
@@ -181,7 +181,13 @@ fn parse(line: &[u8]) -> Result<Letter, String> {
     let mut fields = Fields(serde_json::from_slice(line).map_err(
         |cause| match cause.is_eof() {
             true => "it is cut short".into(),
-            false => format!("it is not a JSON object, at column {}", cause.column()),
+            false => {
+                let cause = cause.to_string().replace(" at line 1 ", " at ");
+                format!(
+                    "it is not a JSON object on a line of its own: {}",
+                    shown(&cause)
+                )
+            }
         },
     )?);
     let mut properties = Properties {

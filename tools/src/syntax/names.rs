@@ -2,6 +2,9 @@
 
 use clap::{Arg, Command};
 
+/// Qualifiers that VMS did not have, and that start as one of its own does.
+const OURS: [&str; 4] = ["bytmax", "json", "maxreaders", "verbatim"];
+
 /// What a name turned out to mean.
 #[derive(Clone, Copy)]
 pub struct Meaning<'t> {
@@ -34,7 +37,7 @@ pub fn opposite(name: &str) -> String {
 /// Every qualifier that `typed` may stand for: one if it is unique.
 ///
 /// A whole name wins, then a shortened one from the table. Opposites, `help`, `version` and
-/// `json` come last, so that they never spoil an abbreviation such as `/H` for `/HUB`.
+/// [`OURS`] come last, so that they never spoil an abbreviation such as `/H` for `/HUB`.
 pub fn meanings<'t>(table: &'t Command, typed: &str) -> Vec<Meaning<'t>> {
     let typed = typed.to_ascii_lowercase().replacen("no-", "no", 1);
     let mut ranked = Vec::new();
@@ -53,7 +56,7 @@ pub fn meanings<'t>(table: &'t Command, typed: &str) -> Vec<Meaning<'t>> {
             let opposite = is_switch.then(|| (opposite(name), true));
             for (name, cancels) in opposite.into_iter().chain([(name.to_owned(), false)]) {
                 if !typed.is_empty() && name.starts_with(&typed) {
-                    let rank = (name != typed, cancels || built_in || long == "json");
+                    let rank = (name != typed, cancels || built_in || OURS.contains(&long));
                     ranked.push((rank, Meaning { qualifier, cancels }));
                 }
             }

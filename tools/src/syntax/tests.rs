@@ -37,7 +37,7 @@ fn names_ignore_case_and_may_be_shortened() {
         ("/dump=x.dmp/ADD/all", "--dumpfile=x.dmp|--add|--all|--"),
         ("/dump=/dev/all", "--dumpfile=/dev/all|--"),
     ]);
-    check::<Iqu>(&[("/vo|/j|/description=x", "--vol|--jrn|--descrp=x|--")]);
+    check::<Iqu>(&[("/v|/j|/description=x", "--vol|--jrn|--descrp=x|--")]);
 }
 
 #[test]

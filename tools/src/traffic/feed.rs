@@ -10,7 +10,7 @@ use iqr::hub::{Hub, MAX_BODY_BYTES, QueueInfo, Writer};
 use super::{BATCH_BYTES, BATCH_MESSAGES};
 use crate::commands::names::existing_queue;
 use crate::dump::Letter;
-use crate::failure::{Outcome, notice};
+use crate::failure::{Failure, Outcome, notice};
 use crate::human::counted;
 use crate::progress::Progress;
 
@@ -148,5 +148,28 @@ impl Feed {
             }
         }
         (written, outcome)
+    }
+}
+
+/// Says how far a command got, and how to go on. `skip` is the option, with what it was given.
+pub fn account_for(
+    failure: Failure,
+    written: u64,
+    skip: (&str, u64),
+    is_from_pipe: bool,
+) -> Failure {
+    let (option, next) = (skip.0, skip.1 + written);
+    let failure = match written {
+        0 => failure.advise("nothing was written"),
+        _ => failure.advise(format_args!(
+            "{} written, and {option}={next} goes on from there",
+            counted(written, "message")
+        )),
+    };
+    match is_from_pipe {
+        true => {
+            failure.advise("the rest of the pipe was dropped, so its source must give it all again")
+        }
+        false => failure,
     }
 }

@@ -92,7 +92,10 @@ impl Input {
 
     /// Whether reading up to the next `end`, past any blank lines, may have to wait for a writer.
     pub fn may_wait_for(&self, end: u8) -> bool {
-        !self.can_rewind() && !self.stream.buffer().trim_ascii_start().contains(&end)
+        let is_blank =
+            |byte: &&u8| byte.is_ascii_whitespace() || **byte == 0x1a || MARK.contains(byte);
+        let mut waiting = self.stream.buffer().iter().skip_while(is_blank);
+        !self.can_rewind() && !waiting.any(|&byte| byte == end)
     }
 
     /// Up to `end`, which is left out. False when there is no more.

@@ -4,7 +4,7 @@ mod feed;
 mod input;
 mod source;
 
-pub use feed::Feed;
+pub use feed::{Feed, account_for};
 pub use input::Input;
 pub use source::{Source, Wait};
 

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use iqr::ErrorKind;
 use iqr::hub::{Browser, Hub, Message, Reader, Select, Waiter, Watch};
+use iqr::{Error, ErrorKind};
 
 use super::{BATCH_BYTES, BATCH_MESSAGES};
 use crate::commands::remote::Client;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, Status};
 use crate::progress::Progress;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub struct Source {
     /// How many it may hold before it hands them over.
     batch: usize,
     acknowledges: bool,
+    /// A byte that the output cannot carry, and what to say of a message that has it.
+    forbidden: Option<(u8, String)>,
     /// What was on the queue at the start, if that is known.
     pub depth: Option<u64>,
 }
@@ -54,6 +56,7 @@ impl Source {
             queue: queue.into(),
             batch,
             acknowledges: true,
+            forbidden: None,
             depth,
         }
     }
@@ -92,6 +95,11 @@ impl Source {
         self.batch = 1;
     }
 
+    /// It stops before such a message, which is not even counted as read.
+    pub fn stop_at(&mut self, byte: u8, cause: impl Into<String>) {
+        self.forbidden = Some((byte, cause.into()));
+    }
+
     /// The messages go back on the queue when this is dropped.
     pub fn never_acknowledge(&mut self) {
         self.acknowledges = false;
@@ -105,33 +113,29 @@ impl Source {
         }
     }
 
-    /// Hands up to `wanted` messages to `save`, and gives their number. That may take fewer than it
-    /// is given, and then gets the rest again.
+    /// Hands up to `wanted` messages to `save`, and gives their number.
     pub fn drain(
         &mut self,
         wanted: Option<u64>,
         wait: Wait,
         progress: &Progress,
-        mut save: impl FnMut(&[Message]) -> Outcome<usize>,
+        mut save: impl FnMut(&[Message]) -> Outcome,
     ) -> Outcome<u64> {
         let mut done = 0;
         while Some(done) != wanted {
             let room = wanted.map_or(u64::MAX, |wanted| wanted - done);
             let (batch, reading) = self.gather(room.min(self.batch as u64) as usize, wait);
-            let mut rest = &batch[..];
-            while let [first, ..] = rest {
-                let count = save(rest).map_err(|failure| {
-                    let (sequence, queue) = (first.header.sequence, &self.queue);
-                    failure.advise(format_args!("message {sequence} stays on {queue}"))
-                })?;
-                self.acknowledge(&rest[..count])?;
-                (rest, done) = (&rest[count..], done + count as u64);
-                progress.set(done);
-            }
+            let Some(first) = batch.first() else {
+                return reading.map(|()| done);
+            };
+            save(&batch).map_err(|failure| {
+                let (sequence, queue) = (first.header.sequence, &self.queue);
+                failure.advise(format_args!("message {sequence} stays on {queue}"))
+            })?;
+            self.acknowledge(&batch)?;
+            done += batch.len() as u64;
+            progress.set(done);
             reading?;
-            if batch.is_empty() {
-                break;
-            }
         }
         Ok(done)
     }
@@ -153,14 +157,29 @@ impl Source {
     }
 
     fn next(&mut self, wait: Wait) -> Outcome<Option<Message>> {
-        match &mut self.way {
+        let mut refusal = None;
+        let mut check = |message: Message| match &self.forbidden {
+            Some((byte, cause)) if message.body.contains(byte) => {
+                let (sequence, queue) = (message.header.sequence, &self.queue);
+                let cause = format!("{cause}; message {sequence} stays on {queue}");
+                refusal = Some(Failure::new(Status::Failed, &cause));
+                Err(Error::new(ErrorKind::InvalidArgument, cause))
+            }
+            _ => Ok(message),
+        };
+        let next = match &mut self.way {
             // Held even on an auto-acknowledge queue, since saving may fail.
             Way::Reader(_, reader) => next_on(reader.watch(), wait, || {
-                reader.hold_with(&Select::FIRST, |found| found.to_message())
+                reader.hold_with(&Select::FIRST, |found| check(found.to_message()?))
             }),
-            Way::Browser(_, browser) => next_on(browser.watch(), wait, || browser.next_message()),
-            Way::Router(client) => client.fetch(wait != Wait::No),
-        }
+            Way::Browser(_, browser) => next_on(browser.watch(), wait, || {
+                browser.next_with(|found| check(found.to_message()?))
+            }),
+            Way::Router(client) => client
+                .fetch(wait != Wait::No)
+                .and_then(|fetched| Ok(fetched.map(&mut check).transpose()?)),
+        };
+        refusal.map_or(next, Err)
     }
 
     fn acknowledge(&mut self, messages: &[Message]) -> Outcome {

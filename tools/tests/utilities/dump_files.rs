@@ -202,6 +202,11 @@ fn a_mistake_in_a_file_writes_nothing_and_a_full_queue_says_where_to_go_on() {
 
     site.ok(r#"seq 5 | sed 's/.*/{"queue":"Q","body":"&"}/' >file"#);
     site.refuses(
+        2,
+        "qit /dumpfile file /skip=6",
+        "more than the dump's 5 messages",
+    );
+    site.refuses(
         5,
         "qit /dumpfile file",
         "3 messages written, and /SKIP=3 goes on",
@@ -221,6 +226,9 @@ fn a_dump_reads_as_people_save_it() {
         format!("\u{feff}{}\r\n\r\n\x1a", clean.replace('\n', "\r\n")).into_bytes(),
         clean.replace("\n{", "\n\n\t {").trim_end().into(),
         clean.replace("\n{", "\n\u{feff}{").into(),
+        clean
+            .replace("{", r#"{"written": "2026-01-31 13:00:00+05:30", "#)
+            .into(),
         wide.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
         fs::write(site.path("file"), text).unwrap();

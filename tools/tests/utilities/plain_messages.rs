@@ -37,6 +37,7 @@ fn lines_records_and_files_pass_through_a_pipeline() {
         &error,
         &["has a line end in it, so use --json", "stays on Q"],
     );
+    assert_eq!(site.json("iqr peek q -n 1 --json")["deliveries"], 0);
 }
 
 #[test]
@@ -55,6 +56,7 @@ fn a_failed_send_says_how_far_it_got() {
         &[
             "line 2 of standard input is longer than 4 bytes",
             "1 message written",
+            "the rest of the pipe was dropped",
         ],
     );
 }
@@ -70,7 +72,7 @@ fn a_slow_stream_is_not_held_back() {
     );
     let mut receiver = site.start("iqr receive q --wait");
     let mut lines = BufReader::new(receiver.0.stdout.take().unwrap()).lines();
-    for (typed, line) in [("a\n", "a"), ("b\n\n", "b"), ("c\nunfinished", "c")] {
+    for (typed, line) in [("a\n", "a"), ("b\n\n\x1a\n", "b"), ("c\nunfinished", "c")] {
         sender
             .0
             .stdin

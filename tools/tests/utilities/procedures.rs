@@ -114,7 +114,12 @@ fn a_plain_dump_is_what_a_person_would_write() {
             "$ IQU /ADD=BOTH /LNGMAX=8192 /REPLICATE=(Q) 'HUB'",
         ],
     );
-    site.ok("iqu /dump=again.com; iqu @again all other");
+    site.refuses(
+        1,
+        "echo notes >notes; iqu /dump=notes",
+        "IQU /DUMP did not write it",
+    );
+    site.ok("iqu /dump=again.com; iqu /dump=again.com; iqu @again all other");
     assert_eq!(definitions(&site, "OTHER").2.len(), 2);
     assert!(!site.ok("iqu /info").contains("PLANT.COM"));
 }
@@ -141,7 +146,7 @@ fn a_sites_procedure_runs_as_it_is_however_it_was_saved() {
             (4000 * 512, 4096 * 512)
         );
         let names = Vec::from_iter(queues.iter().map(|(name, _)| name.as_str()));
-        assert_eq!(names, ["ALARMS", "BOTH", "COILS", "SLAB$IN"]);
+        assert_eq!(names, ["ALARMS", "BOTH", "COILS", "SLAB$01"]);
         let [alarms, both, coils, _] = [0, 1, 2, 3].map(|at| &queues[at].1);
         assert_eq!(coils.description, "Coils \"in/out\" ! for MILL");
         assert!(coils.journaled && coils.max_messages == 200 && alarms.volatile);
@@ -167,6 +172,7 @@ fn one_line_that_cannot_be_understood_stops_them_all() {
             "$ IF .NOT. $STATUS THEN IQU/ADD=A",
             "$STATUS is not known outside VMS",
         ),
+        ("IQU/ADD=A", "it has no $"),
         ("$ IF 1", "this IF has no ENDIF"),
         ("$ GOTO EARLIER", "no label EARLIER follows"),
     ] {
@@ -176,6 +182,10 @@ fn one_line_that_cannot_be_understood_stops_them_all() {
             &["a.com:2: refused:", complaint, "nothing run"],
         );
     }
+    let asking = "$ SURE = 1\n$ INQUIRE SURE \"Sure\"\n$ IF SURE THEN IQU/CREATE\n";
+    fs::write(site.path("a.com"), asking).unwrap();
+    site.refuses(1, "iqu @a", "SURE is read on line 2");
+    site.refuses(1, "iqu /create /dump=a.com", "SURE is read on line 2");
     let doubling = format!(
         "$ A = \"xx\"\n{}$ IQU/ADD=Q/DESCRP='A'\n",
         "$ A = A + A\n".repeat(99)
@@ -205,7 +215,21 @@ fn a_failure_stops_a_procedure_unless_it_says_otherwise() {
         "a.com:1: the hub has no queue named NONE; the lines after it were not run",
     );
     assert!(site.hub().queue_info("LATER").is_err());
-    fs::write(site.path("a.com"), format!("$ SET NOON\n{lines}")).unwrap();
-    site.refuses(3, "iqu @a", "a.com:2:");
-    assert!(site.hub().queue_info("LATER").is_ok());
+    for (setting, goes_on) in [
+        ("$ IF F$MODE() .EQS. \"BATCH\" THEN SET NOON", false),
+        ("$ SET NOON\n$ ON ERROR THEN EXIT", true),
+        ("$ ON SEVERE_ERROR THEN EXIT", true),
+        (
+            "$ ON WARNING THEN CONTINUE\n$ DEFINE IQRHUB OTHER\n$ DEASSIGN IQRHUB",
+            true,
+        ),
+    ] {
+        fs::write(site.path("a.com"), format!("{setting}\n{lines}")).unwrap();
+        site.refuses(3, "iqu @a", "no queue named NONE");
+        assert_eq!(
+            site.hub().delete_queue("LATER").is_ok(),
+            goes_on,
+            "{setting}"
+        );
+    }
 }

@@ -84,7 +84,7 @@ fn parse_builds_binary_data() {
         ("/delimiter=, '!ASa b,!ZB1,2'", b"a b\x012"),
         ("/datafile=file", b"\x01\x02"),
     ];
-    std::fs::write(site.path("file"), "\u{feff}!ZB1\r\n!ZB2\r\n").unwrap();
+    std::fs::write(site.path("file"), "\u{feff}!ZB1  \r\n \r\n!ZB2\r\n").unwrap();
     for (arguments, _) in cases {
         site.ok(&format!("qit /id=q /parse {arguments}"));
     }
@@ -98,6 +98,7 @@ fn parse_builds_binary_data() {
     ] {
         site.refuses(2, &format!("qit /id=q /parse '{data}'"), complaint);
     }
+    site.refuses(2, "qit /id=q /parse /delimiter=! x", "without a !");
     site.refuses(1, "qit /id=q /parse '!9000AS'", "8192");
     assert_eq!(site.bodies("Q"), cases.map(|(_, bytes)| bytes));
 }

@@ -102,7 +102,7 @@ pub fn run(dqit: Dqit) -> Outcome {
         if let Some(dump) = &mut dump {
             dump.save(&queue, messages)?;
         }
-        Ok(messages.len())
+        Ok(())
     })?;
     drop(progress);
     if Some(count) == wanted {
@@ -127,6 +127,9 @@ impl Dqit {
             None if self.all => Source::browsing(attach(self.hub.as_deref())?, queue)?,
             None => Source::reading(attach(self.hub.as_deref())?, queue)?,
         };
+        if self.symbol.is_some() && !self.time {
+            source.stop_at(0, screen::ZERO_BYTE);
+        }
         if self.noack {
             source.never_acknowledge();
         }

@@ -8,6 +8,8 @@ use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
 use crate::human::elapsed;
 
+pub const ZERO_BYTE: &str = "a shell variable cannot hold the message's zero byte";
+
 /// The time that `QIT /TIME` puts first.
 pub enum Stamp {
     NotAsked,
@@ -65,8 +67,7 @@ pub fn message(hub_offset: i64, message: &Message, stamp: Stamp, body: &[u8]) ->
 
 pub fn assignment(name: &str, body: &[u8]) -> Outcome<String> {
     if body.contains(&0) {
-        let cause = "a shell variable cannot hold the message's zero byte";
-        return Err(Failure::new(Status::Failed, cause));
+        return Err(Failure::new(Status::Failed, ZERO_BYTE));
     }
     Ok(format!("{name}={}\n", escape::shell_word(body)))
 }

@@ -9,11 +9,12 @@ use iqr::hub::{Hub, HubConfig, MAX_BODY_BYTES, QueueConfig, QueueInfo, Timestamp
 use iqr::vms::{name, time};
 
 use super::hub::group_name;
-use crate::commands::{BLOCK_BYTES, hub_time};
-use crate::failure::{Failure, Outcome, notice};
+use crate::commands::{BLOCK_BYTES, hub_time, read_within};
+use crate::failure::{Failure, Outcome, Status, notice};
 use crate::router::outgoing::is_side_queue;
 use crate::{escape, output};
 
+const HEADING: &str = "$! The definitions of hub";
 const LINE_WIDTH: usize = 78;
 
 /// A command that is being put together.
@@ -185,7 +186,7 @@ pub fn procedure(hub: &Hub) -> Outcome<String> {
         install += &line.finish(is_verbatim);
     }
     let mut text = format!(
-        "$! The definitions of hub {name}, as of {}. It has no messages.\n\
+        "{HEADING} {name}, as of {}. It has no messages.\n\
          $!\n\
          $! Run it with: iqu @FILE [P1 [P2]]\n\
          $!   P1  ALL (the default), CREATE, INSTALL or QUEUES\n\
@@ -217,9 +218,16 @@ pub fn procedure(hub: &Hub) -> Outcome<String> {
     Ok(text + "$ EXIT\n")
 }
 
-/// A regular file is replaced in one step.
+/// An earlier one is replaced in one step. Any other file may be the only copy of something.
 pub fn save(hub: &Hub, path: &Path) -> Outcome {
     let text = procedure(hub)?;
+    if path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0)
+        && !read_within(path, HEADING.len() as u64)
+            .is_ok_and(|it| it.starts_with(HEADING.as_bytes()))
+    {
+        let cause = format!("{} exists, and IQU /DUMP did not write it", path.display());
+        return Err(Failure::new(Status::Failed, cause));
+    }
     let write = || -> io::Result<()> {
         if path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
             return fs::write(path, &text);

@@ -56,6 +56,20 @@ pub fn receive(receive: &Receive) -> Outcome {
     let (hub, mut output) = (receive.hub.attach()?, Output::standard()?);
     let queue = existing_queue(&hub, &receive.queue)?;
     let mut source = Source::reading(hub, &queue)?;
+    if receive.to.is_some() {
+        source.one_at_a_time();
+    } else if !(receive.json || receive.raw || output.is_terminal()) {
+        // Whoever reads the output would take it for two.
+        let what = if receive.null {
+            "a zero byte"
+        } else {
+            "a line end"
+        };
+        source.stop_at(
+            receive.end(),
+            format!("a message has {what} in it, so use --json, --raw or --to"),
+        );
+    }
     let wait = match (receive.timeout, receive.wait) {
         (Some(time), _) => Wait::UpTo(time),
         (None, true) => Wait::Forever,
@@ -73,9 +87,7 @@ pub fn receive(receive: &Receive) -> Outcome {
             })?;
             // Its copy is safe, but one that the pipeline never hears of would be as good as lost.
             let printed = output.print(&(escape::path(&path) + "\n"));
-            printed
-                .map(|()| 1)
-                .inspect_err(|_| drop(fs::remove_file(path)))
+            printed.inspect_err(|_| drop(fs::remove_file(path)))
         }
         None => receive.print(&queue, messages, &mut output),
     })?;
@@ -90,32 +102,22 @@ pub fn receive(receive: &Receive) -> Outcome {
 }
 
 impl Receive {
-    /// Gives how many of them it has printed.
-    fn print(&self, queue: &str, messages: &[Message], output: &mut Output) -> Outcome<usize> {
-        let (mut bytes, mut count, is_terminal) = (Vec::new(), 0, output.is_terminal());
-        let end = if self.null { 0 } else { b'\n' };
+    fn end(&self) -> u8 {
+        if self.null { 0 } else { b'\n' }
+    }
+
+    fn print(&self, queue: &str, messages: &[Message], output: &mut Output) -> Outcome {
+        let (mut bytes, is_terminal) = (Vec::new(), output.is_terminal());
         for message in messages {
             match &message.body {
                 _ if self.json => bytes.extend(dump::line(queue, message, None).bytes()),
                 body if is_terminal => bytes.extend((escape::text(body) + "\n").bytes()),
                 body if self.raw => bytes.extend(body),
-                // Whoever reads the output would take it for two.
-                body if body.contains(&end) && count > 0 => break,
-                body if body.contains(&end) => {
-                    let what = if self.null {
-                        "a zero byte"
-                    } else {
-                        "a line end"
-                    };
-                    let cause = format!("a message has {what} in it, so use --json, --raw or --to");
-                    return Err(Failure::new(Status::Failed, cause));
-                }
-                body => bytes.extend(body.iter().chain([&end])),
+                body => bytes.extend(body.iter().chain([&self.end()])),
             }
-            count += 1;
         }
         output.write(&bytes)?;
-        output.sync().map(|()| count)
+        output.sync()
     }
 }
 

@@ -15,10 +15,9 @@ use crate::commands::qit::Restore;
 use crate::commands::read_body;
 use crate::dump::Letter;
 use crate::failure::{Outcome, notice};
-use crate::human::counted;
 use crate::progress::Progress;
 use crate::syntax::times;
-use crate::traffic::{Feed, Input};
+use crate::traffic::{Feed, Input, account_for};
 
 /// Writes messages: its arguments, files, or each line of standard input
 #[derive(Parser)]
@@ -64,7 +63,8 @@ pub struct Send {
 pub fn send(send: &Send) -> Outcome {
     let hub = send.hub.attach()?;
     let queue = existing_queue(&hub, &send.queue)?;
-    let is_typed = send.text.is_empty() && send.file.is_empty() && io::stdin().is_terminal();
+    let reads_input = send.text.is_empty() && send.file.is_empty();
+    let is_typed = reads_input && io::stdin().is_terminal();
     if is_typed {
         notice("Type a message on each line, and Ctrl-D at the end.");
     }
@@ -83,14 +83,8 @@ pub fn send(send: &Send) -> Outcome {
     }
     let filling = send.fill(&mut feed, &queue);
     let (written, outcome) = feed.finish("iqr send", filling);
-    outcome.map_err(|failure| match written {
-        0 => failure.advise("nothing was written"),
-        _ => failure.advise(format_args!(
-            "{} written, and --skip={} goes on from there",
-            counted(written, "message"),
-            send.skip + written
-        )),
-    })
+    let is_from_pipe = reads_input && !is_typed && !Input::open(Path::new("-"))?.can_rewind();
+    outcome.map_err(|failure| account_for(failure, written, ("--skip", send.skip), is_from_pipe))
 }
 
 impl Send {

@@ -187,6 +187,12 @@ pub fn dead_letter_queue(hub: &Hub, owner: &str, given: Option<&str>) -> Outcome
     if !exists && hub.add_queue(&queue, &config)? {
         notice(format_args!("Added the dead-letter queue {queue}"));
     }
+    let config = hub.queue_info(&queue)?.config;
+    if config.volatile || config.timed {
+        notice(format_args!(
+            "{queue} is volatile or expiring, so it will drop dead letters in time"
+        ));
+    }
     Ok(queue)
 }
 

@@ -7,7 +7,6 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use clap::builder::NonEmptyStringValueParser;
 use clap::{Parser, ValueHint};
 use iqr::hub::Timestamp;
 use iqr::vms::{name, time};
@@ -50,11 +49,18 @@ pub struct Qit {
     #[arg(long)]
     parse: bool,
     /// With --parse: what ends a directive's value [default: a blank]
-    #[arg(long, value_name = "TEXT", requires = "parse", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "TEXT", requires = "parse", value_parser = delimiter)]
     delimiter: Option<String>,
     /// The message, byte for byte
     #[arg(value_hint = ValueHint::Other)]
     data: Option<OsString>,
+}
+
+fn delimiter(text: &str) -> Result<String, &'static str> {
+    let is_usable = !text.is_empty() && !text.contains('!');
+    is_usable
+        .then(|| text.into())
+        .ok_or("expected some text without a !, which starts a directive")
 }
 
 pub fn run(qit: Qit) -> Outcome {
@@ -104,7 +110,12 @@ pub fn run(qit: Qit) -> Outcome {
 impl Qit {
     fn letter(&self, file: Option<&Path>, limit: u64, hub_offset: i64) -> Outcome<Letter> {
         let mut body = match file {
-            Some(path) if self.parse => text_file::read(path)?.into_bytes(),
+            Some(path) if self.parse => {
+                let text = text_file::read(path)?;
+                let lines = text_file::lines(&text)
+                    .map(|(line, _)| line.trim_end_matches(text_file::is_blank));
+                Vec::from_iter(lines).join("\n").into_bytes()
+            }
             Some(path) => read_body(path, limit)?,
             None => self.data.clone().unwrap_or_default().as_bytes().into(),
         };

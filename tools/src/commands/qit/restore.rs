@@ -10,7 +10,7 @@ use crate::dump::{DumpReader, Letter};
 use crate::failure::{Failure, Outcome};
 use crate::human::counted;
 use crate::progress::Progress;
-use crate::traffic::Feed;
+use crate::traffic::{Feed, account_for};
 
 pub struct Restore<'a> {
     pub command: &'a str,
@@ -38,7 +38,7 @@ impl Restore<'_> {
             if may_wait { feed.flush() } else { Ok(()) }
         });
         let (written, outcome) = feed.finish(self.command, filling);
-        self.conclude(written, outcome)
+        self.conclude(&dump, written, outcome)
     }
 
     pub fn through(self, mut client: Client) -> Outcome {
@@ -52,7 +52,7 @@ impl Restore<'_> {
             progress.set(progress.done() + 1);
             Ok(())
         });
-        self.conclude(progress.done(), outcome)
+        self.conclude(&dump, progress.done(), outcome)
     }
 
     /// A file is read twice, so that a mistake in it writes nothing. Gives its number of messages.
@@ -93,19 +93,18 @@ impl Restore<'_> {
                 write(letter, dump.input.may_wait_for(b'\n'))?;
             }
         }
+        if seen < self.skip {
+            let (count, option) = (counted(seen, "message"), self.skip_option);
+            return Err(Failure::usage(format!(
+                "{option} is more than the dump's {count}"
+            )));
+        }
         Ok(())
     }
 
-    fn conclude(&self, written: u64, outcome: Outcome) -> Outcome {
-        outcome.map_err(|failure| match written {
-            0 => failure.advise("nothing was written"),
-            _ => failure.advise(format_args!(
-                "{} written, and {}={} goes on from there",
-                counted(written, "message"),
-                self.skip_option,
-                self.skip + written,
-            )),
-        })
+    fn conclude(&self, dump: &DumpReader, written: u64, outcome: Outcome) -> Outcome {
+        let (skip, is_from_pipe) = ((self.skip_option, self.skip), !dump.input.can_rewind());
+        outcome.map_err(|failure| account_for(failure, written, skip, is_from_pipe))
     }
 }
 

@@ -5,48 +5,50 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use super::Step;
-use super::lines::{self, first_name, is_in_name, outside_quotes, take_until};
-use super::symbols::{Symbols, Value, is_true};
+use super::flow::{Flow, Liveness, both};
+use super::lines::{self, Line, first_name, is_in_name, outside_quotes, take_until};
+use super::symbols::{Datum, Symbols, Value};
 use crate::commands::iqu::Iqu;
 use crate::syntax::Syntax;
 use crate::text_file::{Remarks, is_blank, shown};
 
 const PARAMETERS: usize = 8;
+const MAX_SYMBOL_BYTES: usize = 255;
 /// Verbs that a site's procedure has around its `IQU` lines. Any other may be a typing error.
-const OTHER_VERBS: &str = "APPEND ASSIGN CLOSE CONTINUE COPY CREATE DEASSIGN DEFINE DELETE DIRECTORY \
-    DMPQLCK DMPQUE DMPRTR DQIT INQUIRE INSTALL LSTRTR MAIL MCR OPEN PURGE QIT READ RENAME REPLY \
-    REQUEST RTRDBS RUN SET SHOW SPAWN SUBMIT TCPIQR TYPE WAIT WRITE";
+const OTHER_VERBS: &str = "ALLOCATE ANALYZE APPEND ASSIGN BACKUP CLOSE CONTINUE CONVERT COPY CREATE \
+    DEALLOCATE DEASSIGN DEFINE DELETE DIFFERENCES DIRECTORY DISMOUNT DMPQLCK DMPQUE DMPRTR DQIT DUMP \
+    EDIT INITIALIZE INQUIRE INSTALL LIBRARY LINK LSTRTR MAIL MCR MOUNT OPEN PIPE PRINT PURGE QIT READ \
+    RENAME REPLY REQUEST RTRDBS RUN SEARCH SET SHOW SORT SPAWN START STOP SUBMIT SYNCHRONIZE TCPIQR \
+    TYPE WAIT WRITE";
 
-/// Whether lines run, or why that cannot be known.
-type Liveness = Result<bool, String>;
-
-struct Block {
-    line: usize,
-    outer: Liveness,
-    condition: Liveness,
+/// What a line without a `$` is.
+#[derive(Clone, Copy, PartialEq)]
+enum Data {
+    Unexpected,
+    /// The input of a command that is not ours.
+    OfAnother,
+    /// The same, and so is every line up to `EOD`.
+    InDeck,
 }
 
 pub struct Interpreter {
     symbols: Symbols,
     syntax: Syntax,
-    blocks: Vec<Block>,
-    /// The label that a `GOTO` is looking for, and its line.
-    jump: Option<(String, usize)>,
-    /// What holds for the rest of the file: `EXIT` or a `GOTO` may have been under an unknown condition.
-    rest: Liveness,
-    stops_on_error: bool,
+    flow: Flow,
+    data: Data,
+    /// `SET ON`
+    checks_errors: bool,
+    /// `ON ERROR THEN CONTINUE`
+    passes_errors: bool,
     default_hub: Option<String>,
     line: usize,
     steps: Vec<Step>,
     remarks: Remarks,
 }
 
-fn both(first: &Liveness, second: &Liveness) -> Liveness {
-    match (first, second) {
-        (Ok(false), _) | (_, Ok(false)) => Ok(false),
-        (Err(why), _) | (_, Err(why)) => Err(why.clone()),
-        _ => Ok(true),
-    }
+fn certainly(liveness: Liveness) -> Result<(), String> {
+    let known = liveness.map_err(|why| format!("cannot tell whether this line would run: {why}"));
+    known.map(drop)
 }
 
 /// What stands before the word `THEN`, and after it.
@@ -71,10 +73,10 @@ impl Interpreter {
         let mut this = Self {
             symbols: Symbols::default(),
             syntax: Syntax::of::<Iqu>(),
-            blocks: Vec::new(),
-            jump: None,
-            rest: Ok(true),
-            stops_on_error: true,
+            flow: Flow::default(),
+            data: Data::Unexpected,
+            checks_errors: true,
+            passes_errors: false,
             default_hub: None,
             line: 0,
             steps: Vec::new(),
@@ -84,66 +86,62 @@ impl Interpreter {
             let given = parameters
                 .get(at)
                 .map(|it| it.to_string_lossy().to_ascii_uppercase());
-            this.symbols
-                .set(&format!("P{}", at + 1), Ok(given.unwrap_or_default()));
-        }
-        for (line, command) in lines::commands(text) {
-            this.line = line;
-            let done = this.structure(&command);
-            this.remarks.check(line, done);
-        }
-        if let Some((label, line)) = &this.jump {
-            let label = shown(label);
-            this.remarks.refuse(
-                *line,
-                format!("no label {label} follows; GOTO only goes forward"),
+            this.symbols.set(
+                &format!("P{}", at + 1),
+                Ok(Datum::Text(given.unwrap_or_default())),
             );
         }
-        for block in &this.blocks {
-            this.remarks.refuse(block.line, "this IF has no ENDIF");
+        for line in lines::lines(text) {
+            this.line = line.number;
+            let done = this.take(&line);
+            this.remarks.check(line.number, done);
         }
+        this.flow.finish(&mut this.remarks);
         (this.steps, this.remarks)
     }
 
-    fn liveness(&self) -> Liveness {
-        let block = self.blocks.last();
-        let in_block = block.map_or(Ok(true), |it| both(&it.outer, &it.condition));
-        both(&both(&in_block, &self.rest), &Ok(self.jump.is_none()))
+    fn take(&mut self, line: &Line) -> Result<(), String> {
+        let verb = if line.is_data {
+            String::new()
+        } else {
+            first_name(&line.text).0
+        };
+        self.data = match (self.data, verb.as_str()) {
+            (_, "EOD") => Data::Unexpected,
+            (Data::InDeck, _) | (_, "DECK") => Data::InDeck,
+            (Data::Unexpected, _) if line.is_data && self.flow.liveness() != Ok(false) => {
+                return Err("it has no $, so DCL would not run it".into());
+            }
+            (data, _) if line.is_data => data,
+            _ => {
+                self.data = Data::Unexpected;
+                return self.structure(&line.text);
+            }
+        };
+        Ok(())
     }
 
     /// Labels and blocks count even among lines that do not run.
-    fn structure(&mut self, command: &str) -> Result<(), String> {
+    fn structure(&mut self, mut command: &str) -> Result<(), String> {
         let (mut verb, mut rest) = first_name(command);
-        let mut command = command;
         if let Some(labelled) = rest.strip_prefix(':').filter(|it| !it.starts_with('=')) {
-            self.jump.take_if(|(label, _)| *label == verb);
+            self.flow.label(verb, self.steps.len());
             (command, (verb, rest)) = (labelled, first_name(labelled));
         }
-        let no_block = || format!("{verb} has no IF");
         match verb.as_str() {
             "IF" => {
                 let (test, then) = split_at_then(rest).unwrap_or((rest, ""));
-                let condition = self.symbols.evaluate(test).map(|value| is_true(&value));
-                let (line, outer) = (self.line, self.liveness());
+                let condition = self.symbols.evaluate(test).map(|value| value.is_true());
                 if !then.chars().all(is_blank) {
-                    return self.command(then, both(&outer, &condition));
+                    return self.command(then, both(&self.flow.liveness(), &condition));
                 }
-                self.blocks.push(Block {
-                    line,
-                    outer,
-                    condition,
-                });
+                self.flow.open_block(self.line, condition);
                 return Ok(());
             }
-            "THEN" => drop(self.blocks.last().ok_or_else(no_block)?),
-            "ELSE" => {
-                let block = self.blocks.last_mut().ok_or_else(no_block)?;
-                block.condition = block.condition.clone().map(|holds| !holds);
-            }
-            "ENDIF" => drop(self.blocks.pop().ok_or_else(no_block)?),
+            "THEN" | "ELSE" | "ENDIF" => self.flow.continue_block(&verb)?,
             _ => rest = command,
         }
-        self.command(rest, self.liveness())
+        self.command(rest, self.flow.liveness())
     }
 
     fn command(&mut self, text: &str, liveness: Liveness) -> Result<(), String> {
@@ -153,12 +151,19 @@ impl Interpreter {
             return Ok(());
         }
         let (verb, rest) = first_name(text);
-        if let Some(value) = self.assigned_value(rest) {
-            self.symbols.set(&verb, liveness.and(value));
+        // What follows the star in a symbol's name may be left off.
+        let (optional, after_name) = rest
+            .strip_prefix('*')
+            .map_or((String::new(), rest), first_name);
+        if let Some(value) = self.assigned_value(after_name) {
+            let (name, value) = (verb.clone() + &optional, liveness.and(value));
+            for length in verb.len()..=name.len().min(MAX_SYMBOL_BYTES) {
+                self.symbols.set(&name[..length], value.clone());
+            }
             return Ok(());
         }
         let text = match self.symbols.find(&verb) {
-            Some(value) => format!("{} {rest}", value.clone()?),
+            Some(value) => format!("{} {rest}", value.clone()?.text()),
             None => text.into(),
         };
         // Another command may well use what cannot be worked out here.
@@ -175,21 +180,17 @@ impl Interpreter {
         };
         match (arguments, verb.as_str()) {
             (Some(arguments), _) => {
-                liveness
-                    .map_err(|why| format!("cannot tell whether this line would run: {why}"))?;
+                certainly(liveness)?;
                 substituted.as_ref()?;
                 self.iqu(arguments)
             }
             (_, "EXIT") => {
-                self.rest = both(&self.rest, &liveness.map(|_| false));
+                self.flow.exit(liveness);
                 Ok(())
             }
             (_, "GOTO") => {
-                match liveness {
-                    Ok(_) => self.jump = Some((first_name(rest).0, self.line)),
-                    unknown => self.rest = both(&self.rest, &unknown),
-                }
-                Ok(())
+                self.flow
+                    .go_to(first_name(rest).0, self.line, self.steps.len(), liveness)
             }
             _ => self.other(text, &verb, rest, liveness),
         }
@@ -202,11 +203,11 @@ impl Interpreter {
             return Some(literal.and_then(|literal| {
                 let literal = literal.trim_matches(is_blank);
                 let text = take_until(literal, |_| false)?.0;
-                Ok(if literal.contains('"') {
+                Ok(Datum::Text(if literal.contains('"') {
                     text
                 } else {
                     text.to_ascii_uppercase()
-                })
+                }))
             }));
         }
         let expression = text.strip_prefix('=')?.trim_start_matches('=');
@@ -236,7 +237,7 @@ impl Interpreter {
         self.steps.push(Step {
             line: self.line,
             iqu,
-            stops_on_error: self.stops_on_error,
+            stops_on_error: self.checks_errors && !self.passes_errors,
         });
         Ok(())
     }
@@ -255,25 +256,44 @@ impl Interpreter {
         let words = Vec::from_iter(words.filter(|word| !word.starts_with('/')));
         let is = |full: &str| verb.len() >= full.len().min(3) && full.starts_with(verb);
         let is_hub = |name: &str| ["IQRHUB", "IQR$HUB"].contains(&name);
-        match &Vec::from_iter(words.iter().map(String::as_str))[..] {
-            [setting @ ("NOON" | "ON")] if is("SET") => self.stops_on_error = *setting == "ON",
-            [.., action] if is("ON") && !words[0].starts_with("CONTROL") => {
-                self.stops_on_error = !action.starts_with("CONT");
+        let words = Vec::from_iter(words.iter().map(String::as_str));
+        // Where it is not known whether errors are to be passed over, they are not.
+        let is_certain = liveness.is_ok();
+        match words[..] {
+            [setting @ ("NOON" | "ON")] if is("SET") => {
+                self.checks_errors = setting == "ON" || self.checks_errors && !is_certain;
+            }
+            [event, .., action] if is("ON") && !event.starts_with("CONTROL") => {
+                let passes = action.starts_with("CONT") || event.starts_with("SEV");
+                self.passes_errors = passes && (is_certain || self.passes_errors);
             }
             _ if is("ON") => {}
-            [name, hub] if is("DEFINE") && is_hub(name) => self.name_default_hub(hub, liveness)?,
-            [hub, name] if is("ASSIGN") && is_hub(name) => self.name_default_hub(hub, liveness)?,
+            [name, hub] if is("DEFINE") && is_hub(name) => {
+                self.name_default_hub(Some(hub), liveness)?
+            }
+            [hub, name] if is("ASSIGN") && is_hub(name) => {
+                self.name_default_hub(Some(hub), liveness)?
+            }
+            [name] if is("DEASSIGN") && is_hub(name) => self.name_default_hub(None, liveness)?,
             _ if text.starts_with(['@', '$']) || OTHER_VERBS.split_whitespace().any(is) => {
+                let answer = [("INQUIRE", 0), ("READ", 1)]
+                    .into_iter()
+                    .find(|(verb, _)| is(verb));
+                if let Some(symbol) = answer.and_then(|(_, at)| words.get(at)) {
+                    let why = format!("{} is read on line {}", shown(symbol), self.line);
+                    self.symbols.set(symbol, Err(why));
+                }
                 self.remarks.ignore(self.line, shown(text));
+                self.data = Data::OfAnother;
             }
             _ => return Err(format!("unknown command: {}", shown(text))),
         }
         Ok(())
     }
 
-    fn name_default_hub(&mut self, hub: &str, liveness: Liveness) -> Result<(), String> {
-        liveness.map_err(|why| format!("cannot tell whether this line would run: {why}"))?;
-        self.default_hub = Some(hub.into());
+    fn name_default_hub(&mut self, hub: Option<&str>, liveness: Liveness) -> Result<(), String> {
+        certainly(liveness)?;
+        self.default_hub = hub.map(String::from);
         Ok(())
     }
 }

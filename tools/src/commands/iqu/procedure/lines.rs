@@ -4,9 +4,22 @@ use std::ffi::OsString;
 
 use crate::text_file::{self, is_blank};
 
-/// Each command with the number of its first line, and without its `$`.
-pub fn commands(text: &str) -> Vec<(usize, String)> {
-    let (mut commands, mut goes_on) = (Vec::<(usize, String)>::new(), false);
+pub struct Line {
+    /// Of its first part.
+    pub number: usize,
+    /// Without its `$`.
+    pub text: String,
+    /// It has no `$` in a file whose commands have one.
+    pub is_data: bool,
+}
+
+/// Without comments, and with continuations joined.
+pub fn lines(text: &str) -> Vec<Line> {
+    let (mut lines, mut goes_on) = (Vec::<Line>::new(), false);
+    let mut starts = text_file::lines(text).map(|(line, _)| line.trim_start_matches(is_blank));
+    let has_dollars = starts
+        .find(|it| !it.is_empty() && !it.starts_with('!'))
+        .is_some_and(|it| it.starts_with('$'));
     for (line, number) in text_file::lines(text) {
         let end = outside_quotes(line).find(|&(_, it)| it == '!');
         let line = line[..end.map_or(line.len(), |(at, _)| at)].trim_end_matches(is_blank);
@@ -14,16 +27,21 @@ pub fn commands(text: &str) -> Vec<(usize, String)> {
             .strip_suffix('-')
             .map_or((line, false), |it| (it, true));
         let start = line.trim_start_matches(is_blank);
-        match commands.last_mut() {
+        let is_data = !goes_on && has_dollars && !start.starts_with('$');
+        match lines.last_mut() {
             // Editors and people put a dollar on a continuation too.
-            Some((_, command)) if goes_on => *command += start.strip_prefix("$").unwrap_or(line),
-            _ => commands.push((number, start.strip_prefix('$').unwrap_or(start).into())),
+            Some(last) if goes_on => last.text += start.strip_prefix('$').unwrap_or(line),
+            _ => lines.push(Line {
+                number,
+                text: start.strip_prefix('$').unwrap_or(start).into(),
+                is_data,
+            }),
         }
         // A blank line or a comment between the parts does not end the command.
-        goes_on = is_continued || goes_on && start.trim_matches('$').is_empty();
+        goes_on = is_continued && !is_data || goes_on && start.trim_matches('$').is_empty();
     }
-    commands.retain(|(_, command)| !command.chars().all(is_blank));
-    commands
+    lines.retain(|line| !line.text.chars().all(is_blank));
+    lines
 }
 
 /// The characters that are not quoted, with their places.
@@ -85,6 +103,7 @@ fn qualifier(text: &str) -> Result<(String, &str), String> {
         return Ok((format!("/{name}"), rest));
     };
     let rest = rest.trim_start_matches(is_blank);
+    let is_quoted = rest.starts_with('"');
     let is_path = ["LOC", "OLDH", "DUMP"].contains(&&*name) && rest.starts_with(['/', '.']);
     let (value, rest) = match rest.strip_prefix('(') {
         Some(list) => {
@@ -96,5 +115,7 @@ fn qualifier(text: &str) -> Result<(String, &str), String> {
         }
         None => take_until(rest, |it| is_blank(it) || it == '/' && !is_path)?,
     };
-    Ok((format!("/{name}=\"{}\"", value.replace('"', "\"\"")), rest))
+    let number = super::symbols::number(&value).filter(|_| value.starts_with('%') && !is_quoted);
+    let value = number.map_or(value.replace('"', "\"\""), |number| number.to_string());
+    Ok((format!("/{name}=\"{value}\""), rest))
 }

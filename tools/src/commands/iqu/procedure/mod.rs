@@ -1,5 +1,6 @@
 //! `iqu @FILE`: runs the `IQU` commands of a DCL command procedure.
 
+mod flow;
 mod interpreter;
 mod lines;
 mod symbols;

@@ -9,21 +9,53 @@ use crate::text_file::{is_blank, shown};
 const MAX_BYTES: usize = 16 << 10;
 const MAX_DEPTH: usize = 32;
 
-/// A value, or why it cannot be known here.
-pub type Value = Result<String, String>;
+#[derive(Clone)]
+pub enum Datum {
+    Text(String),
+    Number(i32),
+}
+
+/// Or why it cannot be known here.
+pub type Value = Result<Datum, String>;
 
 #[derive(Default)]
 pub struct Symbols(HashMap<String, Value>);
 
-pub fn is_true(value: &str) -> bool {
-    let is_odd = value
-        .trim()
-        .parse()
-        .is_ok_and(|number: i64| number & 1 == 1);
-    is_odd || value.starts_with(['T', 't', 'Y', 'y'])
+impl Datum {
+    pub fn text(&self) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Number(number) => number.to_string(),
+        }
+    }
+
+    /// DCL takes other text for 1 if it starts like "true" or "yes", and otherwise for 0.
+    fn number(&self) -> i32 {
+        match self {
+            Self::Number(number) => *number,
+            Self::Text(text) => {
+                number(text.trim()).unwrap_or(text.starts_with(['T', 't', 'Y', 'y']).into())
+            }
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.number() & 1 == 1
+    }
 }
 
-fn within_limit(text: String) -> Value {
+/// Decimal, or after `%X`, `%O` or `%D`.
+pub fn number(text: &str) -> Option<i32> {
+    let (radix, digits) = match text.to_ascii_uppercase().as_bytes() {
+        [b'%', b'X', ..] => (16, &text[2..]),
+        [b'%', b'O', ..] => (8, &text[2..]),
+        [b'%', b'D', ..] => (10, &text[2..]),
+        _ => (10, text),
+    };
+    i32::from_str_radix(digits, radix).ok()
+}
+
+fn within_limit(text: String) -> Result<String, String> {
     match text.len() {
         ..=MAX_BYTES => Ok(text),
         _ => Err(format!("it is longer than {MAX_BYTES} bytes")),
@@ -50,14 +82,14 @@ impl Symbols {
     }
 
     /// Replaces `'NAME'`, and within quotes `''NAME'`.
-    pub fn substitute(&self, mut text: &str) -> Value {
+    pub fn substitute(&self, mut text: &str) -> Result<String, String> {
         let (mut result, mut is_quoted) = (String::new(), false);
         while let Some(character) = text.chars().next() {
             let after_mark = text.strip_prefix(if is_quoted { "''" } else { "'" });
             match after_mark.filter(|rest| rest.starts_with(is_in_name)) {
                 Some(rest) => {
                     let (name, _) = first_name(rest);
-                    result += &self.get(&name)?;
+                    result += &self.get(&name)?.text();
                     text = &rest[name.len()..];
                     text = text.strip_prefix('\'').unwrap_or(text);
                 }
@@ -127,11 +159,11 @@ impl Expression<'_> {
             return self.operand();
         };
         if level == COMPARISONS && self.takes(".NOT.") {
-            return Ok(u8::from(!is_true(&self.nested(level)?)).to_string());
+            return Ok(Datum::Number(!self.nested(level)?.number()));
         }
         let mut left = self.binary(level + 1)?;
         while let Some(operator) = operators.iter().find(|it| self.takes(it)) {
-            left = within_limit(apply(operator, &left, &self.binary(level + 1)?)?)?;
+            left = apply(operator, &left, &self.binary(level + 1)?)?;
         }
         Ok(left)
     }
@@ -147,37 +179,41 @@ impl Expression<'_> {
         if self.rest.starts_with('"') {
             let text;
             (text, self.rest) = take_until(self.rest, |_| true)?;
-            return Ok(text);
+            return Ok(Datum::Text(text));
         }
         let name;
+        let radix_mark = if self.takes("%") { "%" } else { "" };
         (name, self.rest) = first_name(self.rest);
         match name.chars().next() {
             None => Err(format!("cannot work out \"{}\"", shown(self.rest))),
-            Some('0'..='9') => Ok(name),
+            Some(first) if first.is_ascii_digit() || !radix_mark.is_empty() => {
+                let number = number(&format!("{radix_mark}{name}")).map(Datum::Number);
+                number.ok_or(format!("{} is not a number", shown(&name)))
+            }
             Some(_) => self.symbols.get(&name),
         }
     }
 }
 
-fn apply(operator: &str, left: &str, right: &str) -> Value {
-    let numbers = left.parse::<i32>().ok().zip(right.parse::<i32>().ok());
-    let holds = match (operator, numbers) {
-        (".OR.", _) => is_true(left) || is_true(right),
-        (".AND.", _) => is_true(left) && is_true(right),
-        (".EQS.", _) => left == right,
-        (".NES.", _) => left != right,
-        ("+", None) => return Ok([left, right].concat()),
-        ("-", None) => return Ok(left.replacen(right, "", 1)),
-        (_, None) => return Err(format!("{operator} needs two numbers")),
-        ("+", Some((a, b))) => return Ok(a.wrapping_add(b).to_string()),
-        ("-", Some((a, b))) => return Ok(a.wrapping_sub(b).to_string()),
-        ("*", Some((a, b))) => return Ok(a.wrapping_mul(b).to_string()),
-        (".EQ.", Some((a, b))) => a == b,
-        (".NE.", Some((a, b))) => a != b,
-        (".LT.", Some((a, b))) => a < b,
-        (".LE.", Some((a, b))) => a <= b,
-        (".GT.", Some((a, b))) => a > b,
-        (_, Some((a, b))) => a >= b,
-    };
-    Ok(u8::from(holds).to_string())
+fn apply(operator: &str, left: &Datum, right: &Datum) -> Value {
+    let (a, b) = (left.number(), right.number());
+    Ok(Datum::Number(match (operator, left, right) {
+        ("+", Datum::Text(a), Datum::Text(b)) => {
+            return within_limit(a.clone() + b).map(Datum::Text);
+        }
+        ("-", Datum::Text(a), Datum::Text(b)) => return Ok(Datum::Text(a.replacen(b, "", 1))),
+        ("+", ..) => a.wrapping_add(b),
+        ("-", ..) => a.wrapping_sub(b),
+        ("*", ..) => a.wrapping_mul(b),
+        (".OR.", ..) => a | b,
+        (".AND.", ..) => a & b,
+        (".EQS.", ..) => (left.text() == right.text()).into(),
+        (".NES.", ..) => (left.text() != right.text()).into(),
+        (".EQ.", ..) => (a == b).into(),
+        (".NE.", ..) => (a != b).into(),
+        (".LT.", ..) => (a < b).into(),
+        (".LE.", ..) => (a <= b).into(),
+        (".GT.", ..) => (a > b).into(),
+        _ => (a >= b).into(),
+    }))
 }
