@@ -81,8 +81,15 @@ impl Container {
                 format!("{} asks for an impossible region", self.path.display()),
             ));
         }
-        Memory::map(region, limits.region_bytes, index)
-            .map_err(|cause| self.failed("map the region of", &cause))
+        Memory::map(region, limits.region_bytes, index).map_err(|cause| {
+            let error = self.failed("map the region of", &cause);
+            match cause.kind() {
+                io::ErrorKind::OutOfMemory => {
+                    Error::new(error.kind(), format!("{error}; is `ulimit -v` too low?"))
+                }
+                _ => error,
+            }
+        })
     }
 
     fn join(&self, memory: Memory, limits: Limits) -> Result<Core> {

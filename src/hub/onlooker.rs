@@ -9,13 +9,13 @@ use super::install::{self, INDEX_NAME};
 use super::read_only::{ReadOnlyFolder, open_to_read};
 use super::region_note::RegionNote;
 use super::{Glimpse, HeldLock, HubConfig, HubInfo, Location, QueueView, Timestamp};
-use crate::journal::manifest::Manifest;
+use crate::journal::manifest::{Manifest, segment_name};
 use crate::journal::recovery::torn_tails;
 use crate::queue::onlooking::{KnownDefinitions, Sight};
 use crate::region::layout::{HEAP_START, Header, MAGIC, VERSION};
 use crate::region::{Outside, Region};
 use crate::sys::file::KeptFile;
-use crate::{Error, Result};
+use crate::{Error, Result, journal};
 
 /// It takes no lock and writes nothing, and between looks it has nothing open. So it delays no
 /// program even if it is stopped, sees a hub that is stalled, and needs only the right to read.
@@ -99,11 +99,32 @@ impl Onlooker {
         Ok(found.unwrap_or_default())
     }
 
+    /// A segment leaves the manifest before its file goes, so a second look tells damage from cleaning.
+    fn manifest(&self) -> Result<Manifest> {
+        let manifest = Manifest::load(&self.folder)?;
+        for segment in &manifest.segments {
+            let name = segment_name(segment.number);
+            if self
+                .folder
+                .0
+                .join(&name)
+                .try_exists()
+                .is_ok_and(|exists| !exists)
+                && Manifest::load(&self.folder)?
+                    .segment(segment.number)
+                    .is_some()
+            {
+                return Err(journal::damaged(&self.folder, &name, "the file is missing"));
+            }
+        }
+        Ok(manifest)
+    }
+
     fn open(&self) -> Result<Option<Opened>> {
         let path = &self.folder.0;
         let failed = |cause| failed_to_open(path, &cause);
         let slots = open_to_read(path.join(SLOTS_NAME)).map_err(failed)?;
-        let manifest = Manifest::load(&self.folder)?;
+        let manifest = self.manifest()?;
         let Some(note) = RegionNote::current(&slots).map_err(failed)? else {
             return Ok(None);
         };

@@ -4,6 +4,7 @@ pub mod clock;
 pub mod file;
 pub mod futex;
 mod gfortran;
+mod keeper;
 pub mod local_lock;
 pub mod low_thread;
 pub mod mapping;

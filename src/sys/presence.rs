@@ -2,18 +2,25 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
 
 use super::file::KeptFile;
+use super::keeper::{self, Keeper};
 use super::mapping::Mapping;
 use super::process::{self, Incarnation};
 use super::retry;
 
-/// An open-file-description lock whose description is kept by a mapping alone. Closing every
-/// descriptor does not release it, a forked child does not inherit it, and exec or death ends it.
+/// An open-file-description lock whose description is kept by a mapping alone, or else by a keeper.
+/// Closing every descriptor does not release it, a forked child does not inherit it, and exec or death ends it.
 pub struct Presence {
-    pin: Option<Mapping>,
+    pin: Option<Pin>,
     incarnation: Incarnation,
+}
+
+#[expect(dead_code, reason = "each is held only to be dropped")]
+enum Pin {
+    Mapping(Mapping),
+    Keeper(Keeper),
 }
 
 fn byte_range(start: u64, bytes: u64) -> libc::flock {
@@ -38,6 +45,15 @@ fn try_lock(file: &File, byte: u64) -> io::Result<bool> {
     }
 }
 
+fn unlock_all(descriptor: RawFd) {
+    let range = libc::flock {
+        l_type: libc::F_UNLCK as _,
+        ..byte_range(0, 0)
+    };
+    // SAFETY: `range` outlives the call.
+    unsafe { libc::fcntl(descriptor, libc::F_OFD_SETLK, &range) };
+}
+
 impl Presence {
     /// Claims the first of `bytes` that nobody holds.
     pub fn claim(
@@ -45,29 +61,38 @@ impl Presence {
         bytes: impl IntoIterator<Item = u64>,
     ) -> io::Result<Option<(u64, Self)>> {
         let _no_fork = process::hold_forks();
-        let own = file.reopen()?;
+        let mut own = file.reopen()?;
+        let mut trusts_mapping = !keeper::is_on_overlay(&own);
+        let held_by = |pin| Self {
+            pin: Some(pin),
+            incarnation: Incarnation::current(),
+        };
         for byte in bytes {
-            if try_lock(&own, byte)? {
+            while try_lock(&own, byte)? {
+                if !trusts_mapping {
+                    let keeper = Keeper::start(file.path(), own, unlock_all)?;
+                    return Ok(Some((byte, held_by(Pin::Keeper(keeper)))));
+                }
                 let mut pin = Mapping::reserve(1)?;
                 pin.share(0, 1, &own)?;
                 pin.hide_from_children()?;
-                return Ok(Some((
-                    byte,
-                    Self {
-                        pin: Some(pin),
-                        incarnation: Incarnation::current(),
-                    },
-                )));
+                drop(own);
+                // Another stacked file system may do as overlayfs does.
+                if Self::any_within(file, byte, 1)? {
+                    return Ok(Some((byte, held_by(Pin::Mapping(pin)))));
+                }
+                (own, trusts_mapping) = (file.reopen()?, false);
             }
         }
         Ok(None)
     }
 
+    /// Asked as a process and not as a description, which would not see its own lock.
     pub fn any_within(file: &KeptFile, start: u64, bytes: u64) -> io::Result<bool> {
         let mut range = byte_range(start, bytes);
         file.with(|file| {
             // SAFETY: `range` is writable.
-            retry(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_OFD_GETLK, &mut range) })
+            retry(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_GETLK, &mut range) })
         })?;
         Ok(range.l_type != libc::F_UNLCK as libc::c_short)
     }
@@ -75,7 +100,7 @@ impl Presence {
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        // A child never had the page, and something else may be mapped there by now.
+        // A child never had the page or the thread, and something else may be mapped there by now.
         if !self.incarnation.is_current() {
             std::mem::forget(self.pin.take());
         }

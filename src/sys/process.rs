@@ -31,6 +31,7 @@ extern "C" fn open_fork_gate() {
 
 extern "C" fn start_child() {
     FORKS.fetch_add(1, Ordering::Relaxed);
+    super::keeper::disown_all();
     open_fork_gate();
 }
 
@@ -43,7 +44,7 @@ static AT_LOADING: extern "C" fn() = watch_forks;
 extern "C" fn watch_forks() {
     static WATCHING: Once = Once::new();
     WATCHING.call_once(|| {
-        // SAFETY: the handlers touch only atomics and their own thread's counter.
+        // SAFETY: the handlers touch only atomics, their own thread's counter, and what the gate guards.
         unsafe {
             libc::pthread_atfork(
                 Some(take_fork_gate),

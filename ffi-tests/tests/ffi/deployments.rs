@@ -85,6 +85,18 @@ fn every_descriptor_is_closed_and_reused() {
     run("closed_descriptors", &[], &[]);
 }
 
+/// A container's own file system, with the hubs in its image.
+#[test]
+fn the_same_on_overlayfs() {
+    let mount = r#"mkdir layer; mount -t tmpfs none layer; mkdir layer/upper layer/work
+        mount -t overlay none -o lowerdir=containers,upperdir=layer/upper,workdir=layer/work containers
+        exec "$0""#;
+    let unshare = [in_own_namespaces(), &["sh", "-ec", mount]].concat();
+    for name in ["closed_descriptors", "forks", "crowd"] {
+        run(name, &unshare, &[]);
+    }
+}
+
 #[test]
 fn the_region_is_deleted_and_names_are_planted() {
     run("region_folder", &[], &[]);

@@ -32,7 +32,7 @@ fn table(name: &'static str, purpose: &'static str) -> clap::Command {
     let words = clap::Arg::new("ARGUMENTS")
         .num_args(0..)
         .value_hint(clap::ValueHint::FilePath)
-        .help("The compiler's options and files; --help lists the driver's own");
+        .help("The compiler's options and files; the driver's own are in iqr-cc.md and iqr-fc.md, in share/doc/iqr");
     clap::Command::new(name).about(purpose).arg(words)
 }
 

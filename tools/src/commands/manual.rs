@@ -13,6 +13,9 @@ use super::{Command, all, whole_table};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
 
+/// A page without a date has its other headings shifted.
+const WRITTEN: &str = "2026-12-30";
+
 const ENVIRONMENT: &str = "\
 IQRHUB names the hub when a command does not. IQR_QQQQ is the folder of hubs, and IQR_REGION_DIR \
 that of their shared memory. RTRDEF names the router's file. IQR_TRACE=1, or IQR_TRACE=FILE, makes \
@@ -51,8 +54,13 @@ pub fn completions(completions: &Completions) -> Outcome {
 
 fn page(table: clap::Command) -> io::Result<Vec<u8>> {
     let (mut page, source) = (Vec::new(), concat!("IQR ", env!("CARGO_PKG_VERSION")));
-    let man = Man::new(table).source(source).manual("IQR Manual");
-    man.render(&mut page).map(|()| page)
+    let man = Man::new(table)
+        .date(WRITTEN)
+        .source(source)
+        .manual("IQR Manual");
+    man.render(&mut page)?;
+    let page = String::from_utf8_lossy(&page).replace(".SH EXTRA", ".SH NOTES");
+    Ok(page.into())
 }
 
 /// Each file's path below `share`, and its contents.

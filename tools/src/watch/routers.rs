@@ -36,6 +36,8 @@ pub struct Router {
     tls: Option<Arc<Credentials>>,
     /// Its status, or why there is none. `None` until it has been asked.
     pub answer: Option<Result<Value, String>>,
+    /// From its file, if it runs on this host: each hub and queue that it sends from.
+    pub routes: Vec<(String, String)>,
 }
 
 /// One way in which messages leave or reach a host. The texts are safe for a terminal.
@@ -55,10 +57,11 @@ pub struct Link {
 
 impl Which {
     pub fn find(&self) -> Outcome<Vec<Router>> {
-        let router = |node, tls| Router {
+        let router = |(node, routes), tls| Router {
             node,
             tls,
             answer: None,
+            routes,
         };
         if self.routers.is_empty() && logical::translate(b"RTRDEF").is_some() {
             return Ok(vec![router(local_router(None)?, None)]);
@@ -67,7 +70,7 @@ impl Which {
         for given in &self.routers {
             let found = match given.contains(':') && !given.contains('/') {
                 true => router(
-                    remote::node(given).map_err(Failure::usage)?,
+                    (remote::node(given).map_err(Failure::usage)?, Vec::new()),
                     self.certificate.load()?,
                 ),
                 false => router(local_router(Some(PathBuf::from(given)))?, None),

@@ -29,9 +29,14 @@ fn a_route_is_followed_through_its_faults() {
     alpha.write("Q", 47..50);
     let gone = format!("iqr_router_up{{router=\"{beta}\"}} 0");
     web.metrics_with(&[&of_route("up", 0), &of_route("waiting_messages", 3), &gone]);
+    let (report, _) = alpha.run(9, "iqr doctor --router router --overdue 0");
     assert_shows(
-        &alpha.run(9, "iqr doctor --router router").0,
-        &["route Q to", "is down, with 3 messages waiting"],
+        &report,
+        &[
+            "route Q to",
+            "is down, with 3 messages waiting",
+            "1 problem",
+        ],
     );
     alpha.kill_router();
     assert_shows(

@@ -162,7 +162,7 @@ fn permissions_are_examined_for_the_owner_and_for_this_user() {
     let unprivileged = "chmod 0 hubs/PLANT; unshare --map-user=1 iqr doctor";
     assert_shows(
         &site.run(9, unprivileged).0,
-        &["Permission denied", "as the hub's owner"],
+        &["Permission denied", "must run as user"],
     );
     site.ok("chmod 700 hubs/PLANT");
 }
@@ -182,4 +182,30 @@ fn a_region_that_systemd_would_delete_is_pointed_out() {
     };
     assert_eq!(under_systemd("yes"), ["remove-ipc"]);
     assert!(under_systemd("no").is_empty());
+}
+
+#[test]
+fn a_hub_that_no_program_can_use_is_not_called_healthy() {
+    let site = Site::with_queue("/jrn");
+    site.ok("iqr send q first second; iqu /remove; sed -i s/first/FIRST/ hubs/PLANT/log-00000001");
+    assert_eq!(examine(&site, ""), ["damaged"]);
+    let site = Site::with_queue("/jrn");
+    site.ok("rm hubs/PLANT/log-00000001");
+    assert_shows(
+        &site.run(9, "iqr doctor").0,
+        &["log-00000001", "the file is missing"],
+    );
+}
+
+#[test]
+fn less_usual_queues_are_judged_rightly() {
+    let site = Site::with_queue("/bytmax=100");
+    site.ok("iqr send q $(printf '%042d %042d' 1 2)");
+    assert_eq!(examine(&site, ""), ["queue-full"]);
+    site.ok(
+        "iqr modify q --max-bytes 0; iqr add r --max-deliveries 1 --dead-letters q; iqr send r x",
+    );
+    assert_eq!(examine(&site, "--overdue 0"), ["no-reader", "no-reader"]);
+    site.ok("iqr delete -y q; dqit /id=r /noack; dqit /id=r /noack");
+    assert_eq!(examine(&site, ""), ["redelivered", "dead-letters-unfit"]);
 }

@@ -148,7 +148,7 @@ fn watching_takes_no_lock_and_writes_nothing() {
     assert!(of_hub.iter().any(|it| it.contains("/log-")));
     for call in of_hub {
         assert!(
-            ["O_RDONLY", "F_OFD_GETLK", "F_GETFD", "resumed"]
+            ["O_RDONLY", "F_GETLK", "F_GETFD", "resumed"]
                 .iter()
                 .any(|it| call.contains(it)),
             "{call}"

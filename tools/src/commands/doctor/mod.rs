@@ -7,12 +7,13 @@ use std::thread;
 use std::time::Duration;
 
 use clap::Parser;
-use iqr::hub::{HeldLock, View};
+use iqr::hub::{HeldLock, Hub, Location, RegionCheck, Severity, View};
 use serde_json::{Value, json};
 
 use crate::escape::{self, field};
 use crate::failure::{Failure, Outcome, Status};
 use crate::human::counted;
+use crate::progress::Progress;
 use crate::report::Style;
 use crate::watch::findings::{self, Finding, Level, lock_name};
 use crate::watch::routers::Router;
@@ -25,7 +26,7 @@ const LOCK_PAUSE: Duration = Duration::from_millis(100);
 /// Checks permissions, space, stuck readers and routes, and says what to do
 #[derive(Parser)]
 #[command(after_help = "\
-It changes nothing and waits for no lock, so it works on a hub that hangs.
+It changes nothing, and works on a hub that hangs.
 
 Exit status: 0 no problem, though there may be warnings; 9 a problem; 1 or 2 it could not look.")]
 pub struct Doctor {
@@ -55,7 +56,15 @@ pub fn run(doctor: &Doctor) -> Outcome {
     found.extend(findings::all(&watcher, &routers, doctor.scope.overdue));
     found.extend(machine::check(&watcher, !doctor.scope.names_hubs()));
     for hub in &mut watcher.hubs {
-        let more = [permissions::check(&watcher.location, hub), stuck_locks(hub)];
+        let more = [
+            permissions::check(&watcher.location, hub),
+            stuck_locks(hub),
+            journal(&watcher.location, hub),
+        ];
+        let is_closed = more[0].iter().any(|it| it.check == "no-access");
+        found.retain(|it| {
+            !(is_closed && it.check == "unreadable" && it.hub.as_ref() == Some(&hub.name))
+        });
         found.extend(more.into_iter().flatten().map(|it| it.of_hub(&hub.name)));
     }
     found.sort_by_key(|finding| finding.level);
@@ -99,6 +108,22 @@ fn screen(watcher: &Watcher, routers: &[Router], found: &[Finding], problems: us
         );
     }
     text
+}
+
+/// Damage may be why a hub is not installed, and then reading its journal slows nobody.
+fn journal(location: &Location, hub: &WatchedHub) -> Vec<Finding> {
+    if !matches!(hub.state, State::NotInstalled) {
+        return Vec::new();
+    }
+    let _progress = Progress::of_reading("Checking a journal");
+    let verified = Hub::verify(location, &hub.name, RegionCheck::IfIdle);
+    let is_damaged = verified.is_ok_and(|it| it.worst() == Some(Severity::Damage));
+    let advice = format!(
+        "`iqr verify {}` says what is gone, and `iqr salvage` saves the rest.",
+        hub.name
+    );
+    let text = "its journal is damaged, so no program can attach".into();
+    Vec::from_iter(is_damaged.then(|| Finding::new(Level::Problem, "damaged", text, advice)))
 }
 
 /// Those of a process that is not seen to be stopped: one in another container, or hung on the disk.

@@ -28,7 +28,9 @@ fn word(path: &Path) -> String {
 pub fn check(location: &Location, hub: &WatchedHub) -> Vec<Finding> {
     let container = location.containers.join(&hub.name);
     let Ok(model) = container.join("slots").metadata() else {
-        return Vec::new();
+        // The folder is closed to this user, and is owned as its files are.
+        let folder = container.metadata().ok().map(|it| [(it, container)]);
+        return Vec::from_iter(folder.and_then(|files| not_for_this_user(&files[0].0, &files)));
     };
     let region = hub.view().map(|view| view.hub.region.clone());
     let files = fs::read_dir(&container).into_iter().flatten().flatten();
@@ -59,7 +61,15 @@ fn shut_out(model: &Metadata, files: &[(Metadata, PathBuf)]) -> Option<Finding> 
         }
     };
     let (_, path) = files.iter().find(|(file, _)| !is_usable(file))?;
-    let (shown, word) = (escape::path(path), word(path));
+    let container = &files[0].1;
+    let (shown, word) = (
+        escape::path(path),
+        word(if path.starts_with(container) {
+            container
+        } else {
+            path
+        }),
+    );
     let (who, mend) = match is_shared(model) {
         true => {
             let group = group_name(model.gid());
@@ -83,7 +93,7 @@ fn shut_out(model: &Metadata, files: &[(Metadata, PathBuf)]) -> Option<Finding> 
         Problem,
         "file-owner",
         text,
-        format!("As root: `{mend}`. Then run this again."),
+        format!("As root: `{mend}`"),
     ))
 }
 

@@ -26,11 +26,13 @@ use crate::router::config::{Config, Node, decnet};
 use crate::router::wire::Purpose;
 use crate::text_file::{self, Remark};
 
+/// Where the services have their files.
+const SYSTEM_FOLDER: &str = "/etc/iqr";
 const FILE_TYPES: [&str; 3] = ["", ".ini", ".dat"];
 
 #[derive(Args)]
 struct RouterFile {
-    /// The router's file, or its name in the folder $IQR_RTR [default: $RTRDEF]
+    /// The router's file, or its name in $IQR_RTR or /etc/iqr [default: $RTRDEF]
     #[arg(value_hint = ValueHint::Other)]
     file: Option<PathBuf>,
 }
@@ -48,21 +50,28 @@ impl RouterFile {
         if name.contains(&b'/') || name == b"-" || given.is_file() {
             return Ok(given);
         }
-        let folders = logical::translate(b"IQR$RTR")
-            .map(PathBuf::from)
-            .into_iter();
-        let found = folders.chain([PathBuf::new()]).find_map(|folder| {
+        let own = logical::translate(b"IQR$RTR").map(PathBuf::from);
+        let mut folders = own
+            .into_iter()
+            .chain(["", SYSTEM_FOLDER].map(PathBuf::from));
+        let found = folders.find_map(|folder| {
             let find = |kind: &&str| logical::find(&folder, &[name, kind.as_bytes()].concat());
             FILE_TYPES
                 .iter()
                 .filter_map(find)
                 .find(|path| path.is_file())
         });
-        Ok(found.unwrap_or(given))
+        found.ok_or_else(|| {
+            let name = given.display();
+            let cause = format!(
+                "cannot read {name}: it is not in $IQR_RTR, this folder or {SYSTEM_FOLDER}"
+            );
+            Failure::new(Status::Failed, cause)
+        })
     }
 
     /// The file, and where the router that runs on this host with it listens.
-    fn local_router(&self) -> Outcome<(PathBuf, Node)> {
+    fn local_router(&self) -> Outcome<(PathBuf, Node, Config)> {
         let path = self.path()?;
         let config = check(&path, &text_file::read(&path)?)?;
         let address = config.listen.filter(|address| !address.is_unspecified());
@@ -70,11 +79,11 @@ impl RouterFile {
             host: address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_string(),
             port: config.port,
         };
-        Ok((path, node))
+        Ok((path, node, config))
     }
 
     fn status(&self) -> Outcome<Value> {
-        let (path, node) = self.local_router()?;
+        let (path, node, _) = self.local_router()?;
         let advise = |failure: Failure| match failure.status {
             Status::Failed => failure.advise("is the router running?"),
             _ => failure,
@@ -93,9 +102,14 @@ impl RouterFile {
     }
 }
 
-/// As `dmprtr` finds it: with no `file`, by `RTRDEF`.
-pub fn local_router(file: Option<PathBuf>) -> Outcome<Node> {
-    Ok(RouterFile { file }.local_router()?.1)
+/// As `dmprtr` finds it: with no `file`, by `RTRDEF`. Gives the hub and queue of each route too.
+pub fn local_router(file: Option<PathBuf>) -> Outcome<(Node, Vec<(String, String)>)> {
+    let (_, node, config) = RouterFile { file }.local_router()?;
+    let routes = config
+        .routes
+        .into_iter()
+        .map(|route| (route.hub, route.queue));
+    Ok((node, routes.collect()))
 }
 
 fn router_name(file: &Path) -> String {

@@ -102,7 +102,10 @@ pub fn all(watcher: &Watcher, routers: &[Router], overdue: Duration) -> Vec<Find
     for hub in &watcher.hubs {
         findings.extend(of_hub(hub).into_iter().map(|it| it.of_hub(&hub.name)));
         if let Some(view) = hub.view() {
-            findings.extend(stalls(view).chain(queues::of(view, overdue)));
+            let routes = routers.iter().flat_map(|router| &router.routes);
+            let theirs = routes.filter(|(name, _)| *name == hub.name);
+            let routed = theirs.map(|(_, queue)| queue.as_str()).collect();
+            findings.extend(stalls(view).chain(queues::of(view, &routed, overdue)));
         }
     }
     findings.extend(routers.iter().flat_map(of_router));
@@ -140,6 +143,7 @@ fn of_hub(watched: &WatchedHub) -> Vec<Finding> {
                 iqr::ErrorKind::PermissionDenied => {
                     "Run this as the hub's owner, or as a member of its group.".into()
                 }
+                iqr::ErrorKind::RegionUnreachable => "Before you stop them, let them drain what is not journaled: only they still have it.".into(),
                 kind => failure::hint(kind).map_or(
                     format!("`iqr verify {}` looks for damage.", watched.name),
                     String::from,
@@ -196,7 +200,7 @@ fn of_hub(watched: &WatchedHub) -> Vec<Finding> {
             "memory-space",
             watched.memory,
             &hub.region,
-            "Writes fail when it is full. In Docker, see --shm-size.",
+            "A region keeps its greatest size until `iqu /remove`, and reuses it; writes fail when it must grow and cannot. In Docker, see --shm-size.",
         ),
     ];
     for (check, space, path, effect) in systems {

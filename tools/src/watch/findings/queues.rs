@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use iqr::hub::{MAX_BODY_BYTES, QueueConfig, QueueView, View};
+use iqr::hub::{Glimpse, MAX_BODY_BYTES, QueueConfig, QueueView, View};
 
 use super::Level::{Problem, Warning};
 use super::{Finding, Level};
@@ -32,7 +32,8 @@ struct Examination<'a> {
     findings: &'a mut Vec<Finding>,
 }
 
-pub fn of(view: &View, overdue: Duration) -> Vec<Finding> {
+/// A router reads the `routed` ones, and has findings of its own.
+pub fn of(view: &View, routed: &HashSet<&str>, overdue: Duration) -> Vec<Finding> {
     let (dead_letters, mut findings) = (dead_letter_queues(view), Vec::new());
     for queue in &view.queues {
         let mut examination = Examination {
@@ -42,9 +43,13 @@ pub fn of(view: &View, overdue: Duration) -> Vec<Finding> {
         };
         examination.check_room();
         examination.check_other_queues();
-        match dead_letters.contains(queue.info.name.as_str()) {
-            true => examination.check_dead_letters(),
-            false => examination.check_reading(overdue),
+        let name = queue.info.name.as_str();
+        // A queue with a reader or with others' messages may take dead letters too.
+        let is_letter = |it: &Glimpse| !it.message.properties().reason.is_empty();
+        if dead_letters.contains(name) && queue.oldest.as_ref().is_none_or(is_letter) {
+            examination.check_dead_letters();
+        } else if !routed.contains(name) && !is_side_queue(name) {
+            examination.check_reading(overdue);
         }
     }
     findings
@@ -77,24 +82,34 @@ impl Examination<'_> {
 
     fn check_room(&mut self) {
         let (info, config) = (&self.queue.info, &self.queue.info.config);
+        // With the room that one more message of the usual size takes.
+        let usual = info.bytes.div_ceil(info.depth.max(1)).max(1);
         let limits = [
             (
                 info.depth,
+                1,
                 config.max_messages,
                 "messages",
                 " --max-messages N",
             ),
-            (info.bytes, config.max_bytes, "bytes", " --max-bytes N"),
+            (
+                info.bytes,
+                usual,
+                config.max_bytes,
+                "bytes",
+                " --max-bytes N",
+            ),
         ];
-        for (used, limit, unit, option) in limits {
-            if limit == 0 || config.volatile || (used as f64) < 0.9 * limit as f64 {
+        for (used, next, limit, unit, option) in limits {
+            let is_full = used.saturating_add(next) > limit;
+            if limit == 0 || config.volatile || !is_full && (used as f64) < 0.9 * limit as f64 {
                 continue;
             }
             let advice = format!(
-                "Get its reader going, or raise the limit: {}.",
+                "See why it is not read, or raise the limit: {}.",
                 self.command("modify", option)
             );
-            match used >= limit {
+            match is_full {
                 true => self.report(
                     Problem,
                     "queue-full",
@@ -175,17 +190,18 @@ impl Examination<'_> {
         };
         let (header, messages) = (&oldest.message.header, counted(info.depth, "message"));
         let (sequence, age) = (header.sequence, human::duration(waited));
-        // Dropping old messages is what these are for, and a router reports on its own queues.
-        let is_meant_to_wait = config.volatile || config.timed || is_side_queue(&info.name);
+        // Dropping old messages is what these are for.
+        let is_meant_to_wait = config.volatile || config.timed;
         let idle = info
             .last_read
             .max(info.last_acknowledge)
             .map_or(waited, elapsed)
             .min(waited);
-        if header.deliveries >= SUSPICIOUS_DELIVERIES
-            && config.max_deliveries == 0
-            && !is_side_queue(&info.name)
-        {
+        let is_suspect = match config.max_deliveries {
+            0 => header.deliveries >= SUSPICIOUS_DELIVERIES,
+            limit => header.deliveries > limit.into(),
+        };
+        if is_suspect {
             let text = format!(
                 "message {sequence} was read {} times and never acknowledged",
                 header.deliveries
@@ -212,7 +228,10 @@ impl Examination<'_> {
             self.report(Problem, "reader-stuck", text, advice);
         } else if info.readers().next().is_none() {
             let text = format!("no reader, and {messages} waiting for up to {age}");
-            let advice = format!("Start its reader. {} shows them.", self.command("peek", ""));
+            let advice = format!(
+                "Start its reader; or if it is routed, ask with --router. {} shows them.",
+                self.command("peek", "")
+            );
             self.report(Problem, "no-reader", text, advice);
         } else if idle >= overdue {
             let text = format!(
