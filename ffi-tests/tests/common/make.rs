@@ -1,5 +1,4 @@
 //! Runs `make` as a user would, and not as a child of cargo and of another make.
-#![allow(dead_code, reason = "each test program uses a different part")]
 
 use std::process::Command;
 

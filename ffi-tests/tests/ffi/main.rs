@@ -7,6 +7,7 @@ mod call;
 #[path = "../../../build/calls.rs"]
 mod calls;
 
+mod as_installed;
 mod c_programs;
 mod checklist;
 mod corrections;

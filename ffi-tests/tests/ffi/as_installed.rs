@@ -2,9 +2,6 @@
 //!
 //! To keep this quick, cargo reuses the checkout's build folder where it can.
 
-#[path = "../common/make.rs"]
-mod make;
-
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,11 +9,10 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
-const ORDERS: &str = "order 1: by drivers\norder 2: by pkg-config\norder 3: by cmake\n";
+use crate::installation::checkout;
+use crate::make;
 
-fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
+const ORDERS: &str = "order 1: by drivers\norder 2: by pkg-config\norder 3: by cmake\n";
 
 fn target() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
@@ -147,6 +143,8 @@ fn cargo_installs_the_tools_and_builds_a_crate_that_uses_the_api() {
     fs::create_dir(&source).unwrap();
     let (place, clone) = (Elsewhere::new(), clone_into(&source));
     let script = r#"
+        # The programs must not take the place of those that other tests run.
+        export CARGO_BUILD_BUILD_DIR=$CARGO_TARGET_DIR CARGO_TARGET_DIR=$PWD/target
         quick=(--config profile.dev.package.iqr.opt-level=0 --config profile.dev.package.iqr.debug=false)
         cargo install --git "file://$CLONE" --locked --debug --root cargo "${quick[@]}"
         cargo new --vcs none orders; cd orders
