@@ -126,7 +126,7 @@ fn it_never_shows_another_queues_message_however_busy_they_are() {
             while !is_done.load(Ordering::Relaxed) {
                 for (name, body) in ["A", "B"].into_iter().zip(&long) {
                     let writer = hub.writer(name).unwrap();
-                    hub.purge(name, u64::MAX, |_| ()).unwrap();
+                    hub.purge(name, 0..=u64::MAX, |_| ()).unwrap();
                     for bytes in [64, 900, 20_000, 64, 900, 5000] {
                         writer.write(&Outgoing::new(&body[..bytes])).unwrap();
                     }

@@ -35,7 +35,7 @@ fn a_purge_leaves_what_is_held_and_is_durable() {
     write_all(&hub, "Q", &["held", "a", "b"]);
     let mut reader = hub.reader("Q").unwrap();
     reader.read(&Select::FIRST).unwrap();
-    let purged = hub.purge("Q", u64::MAX, |_| ()).unwrap();
+    let purged = hub.purge("Q", 0..=u64::MAX, |_| ()).unwrap();
     assert_eq!((purged.messages, purged.held), (2, 1));
     assert_eq!(hub.queue_info("Q").unwrap().lost, 0);
     hub.check().unwrap();

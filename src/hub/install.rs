@@ -170,7 +170,16 @@ impl Container {
         });
         let created = file::make_memory_folder(regions, self.group()?.is_some())
             .and_then(|()| KeptFile::keep(path.clone(), file::create(&path, access)?));
-        let region = created.map_err(failed)?;
+        let region = created.map_err(|cause| match (cause.raw_os_error(), access.group) {
+            (Some(libc::EPERM), Some(group)) if access.mode & 0o060 != 0 => {
+                let action = format!(
+                    "share {} with group {group}, whose member this user must be",
+                    path.display()
+                );
+                Error::io(action, &cause)
+            }
+            _ => failed(cause),
+        })?;
         self.note_region(Some(&region))?;
         region
             .with(|file| file::allocate(file, 0, HEAP_START))

@@ -42,19 +42,19 @@ pub struct Withdrawn {
 }
 
 impl Hub {
-    /// Removes the messages that are on the queue now, up to the sequence number `last`, unless a
+    /// Removes the messages with these sequence numbers that are on the queue now, unless a
     /// reader holds them. They do not count as lost. `progress` is told how many have gone so far.
     pub fn purge(
         &self,
         queue: &str,
-        last: u64,
+        sequences: RangeInclusive<u64>,
         mut progress: impl FnMut(u64),
     ) -> Result<Withdrawn> {
         let connection = Connection::open(&self.0, queue, Purpose::Browse)?;
         let (queue, mut messages) = (connection.queue()?, 0);
-        let last = last.min(queue.end().1);
+        let sequences = *sequences.start()..=queue.end().1.min(*sequences.end());
         loop {
-            let purge = || queue.purge_some(last);
+            let purge = || queue.purge_some(&sequences);
             let (count, logged) = self.core().retry_after_cleaning(purge(), purge)?;
             if count == 0 {
                 break;

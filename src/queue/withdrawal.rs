@@ -1,5 +1,7 @@
 //! Taking messages off a queue without reading them, which works beside the queue's own readers.
 
+use std::ops::RangeInclusive;
+
 use super::Queue;
 use super::entry::Entry;
 use super::reading::ReadSide;
@@ -12,16 +14,23 @@ use crate::{Error, ErrorKind, Result};
 const PURGE_BATCH: usize = 4096;
 
 impl Queue<'_> {
-    /// Removes some of the messages up to `last` that nobody holds. Gives their number, and the end
-    /// of the journal's record if there is one.
-    pub fn purge_some(self, last: u64) -> Result<(u64, Option<Position>)> {
+    /// Removes some of these messages that nobody holds. Gives their number, and the end of the
+    /// journal's record if there is one.
+    pub fn purge_some(self, sequences: &RangeInclusive<u64>) -> Result<(u64, Option<Position>)> {
         let side = self.lock_reading()?;
         side.first_ready()?;
+        let start = match *sequences.start() {
+            first if first > side.state.cursor.passed.get() => side.start_of_chunk_with(first)?,
+            _ => side.state.cursor.spot(),
+        };
         let mut leaving = Vec::new();
-        for entry in side.ready().take(PURGE_BATCH) {
-            match entry? {
-                entry if entry.sequence() <= last => leaving.push((entry, Fate::Withdrawn)),
-                _ => break,
+        for entry in side.walk(start) {
+            let entry = entry?;
+            if entry.sequence() > *sequences.end() || leaving.len() == PURGE_BATCH {
+                break;
+            }
+            if sequences.contains(&entry.sequence()) && side.is_ready(&entry)? {
+                leaving.push((entry, Fate::Withdrawn));
             }
         }
         let count = leaving.len() as u64;

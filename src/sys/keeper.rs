@@ -5,25 +5,29 @@
 //! of its own. The other is in the program's table, so that a killed process holds on until its last
 //! system call has ended.
 
+use std::ffi::c_void;
 use std::fs::File;
-use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::mpsc::{self, Sender};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Barrier, Mutex};
+use std::{io, ptr};
 
 use super::file::KeptFile;
 use super::process::{self, lock};
 
-const STACK_BYTES: usize = 128 << 10;
-
 /// By their keepers. Used only while forks are held, so a child finds it unlocked.
-static IN_PROGRAMS_TABLE: Mutex<Vec<(thread::ThreadId, KeptFile)>> = Mutex::new(Vec::new());
+static IN_PROGRAMS_TABLE: Mutex<Vec<(libc::pthread_t, KeptFile)>> = Mutex::new(Vec::new());
+
+struct Charge {
+    descriptor: RawFd,
+    release: fn(RawFd),
+    /// Passed once the thread has its copy, and again when it is to end.
+    meeting: Barrier,
+}
 
 pub struct Keeper {
-    /// Dropping the sender ends the thread.
-    running: Option<(Sender<()>, JoinHandle<()>)>,
+    thread: libc::pthread_t,
+    charge: Arc<Charge>,
 }
 
 pub fn is_on_overlay(file: &File) -> bool {
@@ -56,42 +60,50 @@ fn keep_alone(descriptor: RawFd) -> bool {
     close(descriptor + 1, u32::MAX) && close(0, descriptor as u32 - 1)
 }
 
+/// Not one of Rust's threads, which allocate, and so make malloc reserve 64 MiB for each.
+extern "C" fn keep(charge: *mut c_void) -> *mut c_void {
+    // SAFETY: its keeper holds it until this thread has been joined.
+    let charge = unsafe { &*charge.cast::<Charge>() };
+    let has_copy = keep_alone(charge.descriptor);
+    charge.meeting.wait();
+    charge.meeting.wait();
+    // The thread's table closes only after a join has returned.
+    if has_copy {
+        (charge.release)(charge.descriptor);
+    }
+    ptr::null_mut()
+}
+
 impl Keeper {
     /// `file` is not a standard descriptor, and forks are held. `release` runs on the private copy at the end.
     pub fn start(path: &Path, file: File, release: fn(RawFd)) -> io::Result<Self> {
-        let descriptor = file.as_raw_fd();
-        let ((stop, stopped), (ready, is_ready)) = (mpsc::channel(), mpsc::channel::<()>());
-        let keep = move || {
-            let has_copy = keep_alone(descriptor);
-            drop(ready);
-            let _ = stopped.recv();
-            // The thread's table closes only after a join has returned.
-            if has_copy {
-                release(descriptor);
-            }
-        };
-        let builder = thread::Builder::new().name("iqr-keeper".into());
-        let thread = process::spawn_without_signals(builder.stack_size(STACK_BYTES), keep)?;
-        let _ = is_ready.recv();
-        let id = thread.thread().id();
-        let keeper = Self {
-            running: Some((stop, thread)),
-        };
+        let charge = Arc::new(Charge {
+            descriptor: file.as_raw_fd(),
+            release,
+            meeting: Barrier::new(2),
+        });
+        let (mut thread, given) = (0, Arc::as_ptr(&charge).cast_mut().cast());
+        // SAFETY: `keep` takes a `Charge`, which outlives the thread.
+        let start = || unsafe { libc::pthread_create(&mut thread, ptr::null(), keep, given) };
+        if let error @ 1.. = process::without_signals(start) {
+            return Err(io::Error::from_raw_os_error(error));
+        }
+        charge.meeting.wait();
+        let keeper = Self { thread, charge };
         let kept = KeptFile::keep(path.into(), file)?;
-        lock(&IN_PROGRAMS_TABLE).push((id, kept));
+        lock(&IN_PROGRAMS_TABLE).push((thread, kept));
         Ok(keeper)
     }
 }
 
 impl Drop for Keeper {
     fn drop(&mut self) {
-        let Some((stop, thread)) = self.running.take() else {
-            return;
-        };
-        let id = thread.thread().id();
-        drop(stop);
-        let _ = thread.join();
-        let _no_fork = process::hold_forks();
-        lock(&IN_PROGRAMS_TABLE).retain(|(keeper, _)| *keeper != id);
+        // First, since a thread that has been joined passes its id on.
+        let no_fork = process::hold_forks();
+        lock(&IN_PROGRAMS_TABLE).retain(|(keeper, _)| *keeper != self.thread);
+        drop(no_fork);
+        self.charge.meeting.wait();
+        // SAFETY: the thread is this process's, and is joined once.
+        unsafe { libc::pthread_join(self.thread, ptr::null_mut()) };
     }
 }

@@ -13,14 +13,9 @@ use super::retry;
 /// An open-file-description lock whose description is kept by a mapping alone, or else by a keeper.
 /// Closing every descriptor does not release it, a forked child does not inherit it, and exec or death ends it.
 pub struct Presence {
-    pin: Option<Pin>,
+    /// The mapping also shows in `/proc` who uses a file that has been deleted.
+    pin: Option<(Mapping, Option<Keeper>)>,
     incarnation: Incarnation,
-}
-
-#[expect(dead_code, reason = "each is held only to be dropped")]
-enum Pin {
-    Mapping(Mapping),
-    Keeper(Keeper),
 }
 
 fn byte_range(start: u64, bytes: u64) -> libc::flock {
@@ -69,17 +64,17 @@ impl Presence {
         };
         for byte in bytes {
             while try_lock(&own, byte)? {
-                if !trusts_mapping {
-                    let keeper = Keeper::start(file.path(), own, unlock_all)?;
-                    return Ok(Some((byte, held_by(Pin::Keeper(keeper)))));
-                }
                 let mut pin = Mapping::reserve(1)?;
                 pin.share(0, 1, &own)?;
                 pin.hide_from_children()?;
+                if !trusts_mapping {
+                    let keeper = Keeper::start(file.path(), own, unlock_all)?;
+                    return Ok(Some((byte, held_by((pin, Some(keeper))))));
+                }
                 drop(own);
                 // Another stacked file system may do as overlayfs does.
                 if Self::any_within(file, byte, 1)? {
-                    return Ok(Some((byte, held_by(Pin::Mapping(pin)))));
+                    return Ok(Some((byte, held_by((pin, None)))));
                 }
                 (own, trusts_mapping) = (file.reopen()?, false);
             }

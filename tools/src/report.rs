@@ -19,13 +19,25 @@ pub struct Style {
 
 impl Style {
     pub fn print(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Outcome {
-        let report = if self.json { to_text(&json()) } else { text() };
+        self.print_either(|| to_text(&json()), text)
+    }
+
+    pub fn print_either(
+        &self,
+        json: impl FnOnce() -> String,
+        text: impl FnOnce() -> String,
+    ) -> Outcome {
+        let report = if self.json { json() } else { text() };
         Output::standard()?.print(&report)
     }
 }
 
 pub fn to_text(value: &Value) -> String {
     crate::escape::json(&format!("{value:#}")) + "\n"
+}
+
+pub fn line(value: &Value) -> String {
+    crate::escape::json(&value.to_string())
 }
 
 /// Null for none.
@@ -111,12 +123,17 @@ pub fn queue(info: &QueueInfo, oldest: Option<&Glimpse>) -> Value {
     })
 }
 
+/// As text, with a queue on each line: as one value, a large hub would take hundreds of megabytes.
 pub fn hub_with_queues<'q>(
     info: &HubInfo,
     queues: impl IntoIterator<Item = &'q QueueView>,
-) -> Value {
-    let mut object = hub(info);
-    let each = queues.into_iter();
-    object["queues"] = each.map(|it| queue(&it.info, it.oldest.as_ref())).collect();
-    object
+) -> String {
+    let mut text = line(&hub(info));
+    text.pop();
+    text += ",\"queues\":[";
+    for (at, each) in queues.into_iter().enumerate() {
+        text += if at == 0 { "\n" } else { ",\n" };
+        text += &line(&queue(&each.info, each.oldest.as_ref()));
+    }
+    text + "\n]}\n"
 }

@@ -11,11 +11,15 @@ const MAX_REMARKS_OF_A_KIND: usize = 100;
 
 /// `-` is standard input.
 pub fn read(path: &Path) -> Outcome<String> {
-    let bytes = read_within(path, MAX_FILE_BYTES);
+    read_up_to(path, MAX_FILE_BYTES)
+}
+
+pub fn read_up_to(path: &Path, limit: u64) -> Outcome<String> {
+    let bytes = read_within(path, limit);
     let path = path.display();
     let bytes = bytes.map_err(|cause| Failure::io(format_args!("read {path}"), &cause))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let cause = format!("{path} is longer than {} MiB", MAX_FILE_BYTES >> 20);
+    if bytes.len() as u64 > limit {
+        let cause = format!("{path} is longer than {} MiB", limit >> 20);
         return Err(Failure::new(Status::Failed, cause));
     }
     // A byte order mark overrides the encoding. Only comments can be anything but ASCII.

@@ -369,7 +369,7 @@ pub const SCENARIOS: &[Scenario] = &[
     .thorough_in(&["append.rs", "states.rs"]),
     Scenario::attached("a purge", |hub| {
         may_come();
-        hub.purge("DISK", u64::MAX, |_| ()).unwrap();
+        hub.purge("DISK", 0..=u64::MAX, |_| ()).unwrap();
     }),
     Scenario::attached("a move", |hub| {
         let two = Move {

@@ -10,7 +10,7 @@ use iqr::hub::{Hub, MAX_BODY_BYTES, QueueInfo, Writer};
 use super::{BATCH_BYTES, BATCH_MESSAGES};
 use crate::commands::names::existing_queue;
 use crate::dump::Letter;
-use crate::failure::{Failure, Outcome, notice};
+use crate::failure::{Failure, Outcome, Status, notice};
 use crate::human::counted;
 use crate::progress::Progress;
 
@@ -28,6 +28,8 @@ pub struct Feed {
     staged: Vec<(String, Letter)>,
     staged_bytes: usize,
     waits_for_room: bool,
+    /// The input may be deleted on success, so a queue that discards is a failure.
+    pub is_only_copy: bool,
     /// Counts those that are written.
     pub progress: Progress,
 }
@@ -41,6 +43,7 @@ impl Feed {
             staged: Vec::new(),
             staged_bytes: 0,
             waits_for_room,
+            is_only_copy: false,
             progress: Progress::default(),
         }
     }
@@ -59,6 +62,10 @@ impl Feed {
         if !self.targets.contains_key(queue) {
             let writer = self.hub.writer(queue)?;
             let before = writer.info()?;
+            if self.is_only_copy && before.config.reader_only && !writer.has_reader()? {
+                let cause = format!("{queue} would discard the messages; start its reader first");
+                return Err(Failure::new(Status::FullOrInUse, cause));
+            }
             self.targets.insert(queue.into(), Target { writer, before });
         }
         Ok(match self.targets[queue].before.config.max_message_bytes {
@@ -130,7 +137,7 @@ impl Feed {
 
     /// Writes what came before any failure of `filling`. Gives the number written, with the outcome.
     pub fn finish(mut self, command: &str, filling: Outcome) -> (u64, Outcome) {
-        let outcome = self.flush().and(filling);
+        let mut outcome = self.flush().and(filling);
         let written = std::mem::take(&mut self.progress).done();
         for (queue, Target { writer, before }) in &self.targets {
             let lost = writer
@@ -141,10 +148,13 @@ impl Feed {
                 config if config.volatile => "it is volatile, and was full",
                 _ => "they had expired",
             };
+            let is_policy = before.config.reader_only || before.config.volatile;
+            let cause = format!("{queue} discarded {}: {why}", counted(lost, "message"));
+            if lost > 0 && self.is_only_copy && is_policy && outcome.is_ok() {
+                outcome = Err(Failure::new(Status::FullOrInUse, cause));
             // To drop one old message for one new one is what a volatile queue is for.
-            if lost > 0 && (written > 1 || before.config.reader_only) {
-                let lost = counted(lost, "message");
-                notice(format_args!("{command}: {queue} discarded {lost}: {why}"));
+            } else if lost > 0 && (written > 1 || before.config.reader_only) {
+                notice(format_args!("{command}: {cause}"));
             }
         }
         (written, outcome)

@@ -184,11 +184,8 @@ impl WatchedHub {
         &self.histories[&queue.info.id]
     }
 
-    pub fn to_json(&self, with_queues: bool) -> Value {
+    pub fn to_json(&self) -> Value {
         match &self.state {
-            State::Installed(view) if with_queues => {
-                report::hub_with_queues(&view.hub, &view.queues)
-            }
             State::Installed(view) => {
                 let mut object = report::hub(&view.hub);
                 object["queue_count"] = view.queues.len().into();

@@ -235,3 +235,20 @@ fn a_dump_reads_as_people_save_it() {
         assert_eq!(site.ok("qit /dumpfile file; iqr receive q"), "é\nb\n");
     }
 }
+
+#[test]
+fn a_dump_that_a_queue_would_discard_is_not_reported_as_restored() {
+    let site = Site::with_queue("");
+    site.ok("iqr send q a b; dqit /id=q /dumpfile=saved; iqr modify q --reader-only");
+    site.refuses(
+        5,
+        "qit /dumpfile saved",
+        "start its reader first; nothing was written",
+    );
+    site.ok("iqr modify q --reader-only=false --volatile --max-messages 1");
+    site.refuses(
+        5,
+        "qit /dumpfile saved",
+        "Q discarded 1 message: it is volatile",
+    );
+}

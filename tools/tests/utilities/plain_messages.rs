@@ -164,9 +164,11 @@ fn move_and_purge_work_beside_a_reader() {
         site.ok("iqr receive r"),
         site.ok("seq 2; echo 3000; seq 3 2499")
     );
+    site.ok("iqr purge q --yes --sequence 2900; iqr peek q --sequence 2899");
+    site.refuses(4, "iqr purge q --yes --sequence 2900", "no message 2900");
     assert_eq!(
         site.ok("iqr purge q --yes"),
-        "Purged 500 messages from Q; 1 that a reader holds stayed\n"
+        "Purged 499 messages from Q; 1 that a reader holds stayed\n"
     );
     assert_eq!(site.bodies("Q"), [b"held"]);
 }

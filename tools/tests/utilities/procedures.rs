@@ -199,7 +199,7 @@ fn one_line_that_cannot_be_understood_stops_them_all() {
         &site.run(1, "iqu @a").1,
         &["longer than", "nested too deeply"],
     );
-    site.refuses(1, "iqu @/dev/zero", "longer than 4 MiB");
+    site.refuses(1, "iqu @/dev/zero", "longer than 128 MiB");
     site.refuses(1, "iqu @/dev/null", "no IQU command");
     assert!(site.location().hubs().unwrap().is_empty());
 }
@@ -231,5 +231,28 @@ fn a_failure_stops_a_procedure_unless_it_says_otherwise() {
             goes_on,
             "{setting}"
         );
+    }
+}
+
+#[test]
+fn it_never_runs_a_line_that_dcl_might_not() {
+    let site = Site::with_queue("");
+    for (status, lines) in [
+        (0, "IQU/INFO|IF P1 .EQS. \"\" THEN STOP"),
+        (3, "ON ERROR THEN GOTO CONTINUE_HERE|IQU/DELETE=NONE"),
+        (
+            0,
+            "IQU :== $IQR:IQU_V5.EXE|X = \"Y\"|X == \"N\"|IQU/INFO|IF X THEN EXIT",
+        ),
+        (1, "OPEN/READ/ERROR=CONTINUE_HERE F FLAG.DAT"),
+        (1, "X = 0|DELETE/SYMBOL X|IF X THEN EXIT"),
+        (1, "CREATE X.COM|DECK/DOLLARS=\"END\"|EOD"),
+        (1, "IQU/INFO|CREATE X.COM|DECK"),
+        (1, "DEFINE/USER IQRHUB PLANT"),
+    ] {
+        let text = format!("$ {lines}|IQU/DELETE=Q|CONTINUE_HERE:").replace('|', "\n$ ");
+        fs::write(site.path("a.com"), text).unwrap();
+        site.run(status, "iqu @a");
+        assert!(site.hub().queue_info("Q").is_ok(), "{lines}");
     }
 }

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::pty::{Winsize, openpty};
+use nix::pty::{OpenptyResult, Winsize, openpty};
 
 use crate::site::{Running, Site};
 
@@ -19,22 +19,27 @@ pub struct Terminal {
     size: (u16, u16),
 }
 
+pub fn pair((rows, columns): (u16, u16)) -> OpenptyResult {
+    let window = Winsize {
+        ws_row: rows,
+        ws_col: columns,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    };
+    let pty = openpty(&window, None).unwrap();
+    for end in [&pty.master, &pty.slave] {
+        fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
+    }
+    pty
+}
+
 impl Terminal {
     pub fn start(site: &Site, command: &str) -> Self {
         Self::of_size(site, command, (24, 100))
     }
 
-    pub fn of_size(site: &Site, command: &str, size @ (rows, columns): (u16, u16)) -> Self {
-        let window = Winsize {
-            ws_row: rows,
-            ws_col: columns,
-            ws_xpixel: 0,
-            ws_ypixel: 0,
-        };
-        let pty = openpty(&window, None).unwrap();
-        for end in [&pty.master, &pty.slave] {
-            fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
-        }
+    pub fn of_size(site: &Site, command: &str, size: (u16, u16)) -> Self {
+        let pty = pair(size);
         let end = || pty.slave.try_clone().unwrap();
         let mut shell = site.shell(&format!("exec setsid --ctty {command}"));
         let child = shell.stdin(end()).stdout(end()).stderr(end()).spawn();

@@ -1,11 +1,14 @@
 //! `iqr top`.
 
+use std::fs::File;
+use std::io::Read;
+
 use iqr::hub::QueueConfig;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::mishaps::{CONTROLS, HOSTILE, stall};
-use crate::site::Site;
+use crate::site::{Running, Site, wait_until};
 use crate::terminal::Terminal;
 
 const LEAVES_ITS_SCREEN: &str = "\x1b[?1049l";
@@ -64,4 +67,19 @@ fn it_fits_any_terminal_and_any_name_and_leaves_it_as_it_was() {
         );
         assert!(!bytes.contains(['\x07', '\u{9b}', '\u{202e}']));
     }
+}
+
+#[test]
+fn it_ends_with_its_terminal_even_without_a_signal() {
+    let (site, pty) = (Site::with_queue(""), crate::terminal::pair((24, 80)));
+    let mut shell = site.shell("exec setsid iqr top");
+    let mut top = Running(
+        shell
+            .stdin(pty.slave.try_clone().unwrap())
+            .stdout(pty.slave)
+            .spawn()
+            .unwrap(),
+    );
+    File::from(pty.master).read_exact(&mut [0; 40]).unwrap();
+    wait_until(|| top.0.try_wait().unwrap().is_some());
 }

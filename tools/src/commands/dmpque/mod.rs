@@ -59,7 +59,9 @@ pub fn run(dmpque: Dmpque) -> Outcome {
         .iter()
         .filter(|it| dmpque.selects(&it.info, view.time_offset));
     let as_json = || report::hub_with_queues(&view.hub, selected);
-    dmpque.style.print(as_json, || dmpque.screen(&view))?;
+    dmpque
+        .style
+        .print_either(as_json, || dmpque.screen(&view))?;
     for file in &view.hub.torn_tails {
         notice(format_args!(
             "dmpque: after a crash, unconfirmed bytes were cut from the journal and kept in {}",

@@ -73,7 +73,7 @@ pub fn run(doctor: &Doctor) -> Outcome {
         || {
             json!({
                 "healthy": problems == 0,
-                "hubs": Value::from_iter(watcher.hubs.iter().map(|hub| hub.to_json(false))),
+                "hubs": Value::from_iter(watcher.hubs.iter().map(WatchedHub::to_json)),
                 "findings": Value::from_iter(found.iter().map(Finding::to_json)),
             })
         },

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use iqr::hub::Location;
-use nix::unistd::{AccessFlags, User, eaccess};
+use nix::unistd::{AccessFlags, User, eaccess, getegid, geteuid, getgroups};
 
 use crate::commands::iqu::group_name;
 use crate::escape;
@@ -42,7 +42,7 @@ pub fn check(location: &Location, hub: &WatchedHub) -> Vec<Finding> {
         shut_out(&model, &files),
         open_to_all(&files),
         way_barred(&model, &container),
-        not_for_this_user(&model, &files),
+        not_for_this_user(&model, &files).or_else(|| outside_group(&model)),
     ];
     checks.into_iter().flatten().collect()
 }
@@ -161,4 +161,24 @@ fn not_for_this_user(model: &Metadata, files: &[(Metadata, PathBuf)]) -> Option<
         (_, false) => format!("Its programs must run as user {}.", user_name(model.uid())),
     };
     Some(Finding::new(Problem, "no-access", text, advice))
+}
+
+/// Even its owner must be a member to build the region.
+fn outside_group(model: &Metadata) -> Option<Finding> {
+    let mut own = getgroups()
+        .unwrap_or_default()
+        .into_iter()
+        .chain([getegid()]);
+    if !is_shared(model) || geteuid().is_root() || own.any(|it| it.as_raw() == model.gid()) {
+        return None;
+    }
+    let group = group_name(model.gid());
+    let text = format!("it is shared with group {group}, and this user is not a member");
+    let [group, user] = [group, user_name(geteuid().as_raw())].map(|it| escape::argument(&it));
+    Some(Finding::new(
+        Problem,
+        "no-access",
+        text,
+        format!("As root: `usermod -aG {group} {user}`. Then log in again."),
+    ))
 }

@@ -7,7 +7,6 @@ use iqr::vms::name;
 
 use super::{Iqu, dump, procedure};
 use crate::failure::{Failure, Outcome, Status};
-use crate::text_file;
 
 /// `old` is a hub's name, or the path of its container.
 pub fn definitions_of(location: &Location, old: &Path) -> Outcome<(PathBuf, String)> {
@@ -29,11 +28,6 @@ pub fn definitions_of(location: &Location, old: &Path) -> Outcome<(PathBuf, Stri
         }
     };
     Ok((old.into(), dump::procedure(&hub)?))
-}
-
-pub fn definitions_in(file: &Path) -> Outcome<(PathBuf, String)> {
-    let path = procedure::find(file);
-    text_file::read(&path).map(|text| (path, text))
 }
 
 /// The settings on the command line come before those of the procedure.

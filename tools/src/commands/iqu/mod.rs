@@ -263,9 +263,7 @@ impl Iqu {
             (Some(old), _) => {
                 copy::create(self, location, &hub, copy::definitions_of(location, old)?)
             }
-            (_, Some(Some(file))) => {
-                copy::create(self, location, &hub, copy::definitions_in(file)?)
-            }
+            (_, Some(Some(file))) => copy::create(self, location, &hub, procedure::read(file)?),
             _ if self.create => hub::create(location, &hub, &self.hub_settings),
             _ if self.install => hub::install(location, &hub, &self.hub_settings),
             _ if self.remove => hub::remove(location, &hub, self.erase),

@@ -78,6 +78,9 @@ pub struct SetAside {
 pub struct Purge {
     /// The queue
     queue: String,
+    /// Only the message with this sequence number
+    #[arg(long, value_name = "N")]
+    sequence: Option<u64>,
     #[command(flatten)]
     hub: WhichHub,
     #[command(flatten)]
@@ -150,15 +153,23 @@ pub fn purge(purge: &Purge) -> Outcome {
     let queue = existing_queue(&hub, &purge.queue)?;
     let info = hub.queue_info(&queue)?;
     purge.consent.obtain(|| {
-        let count = counted(info.depth.saturating_sub(info.held()), "message");
+        let count = match purge.sequence {
+            Some(sequence) => format!("message {sequence}"),
+            None => counted(info.depth.saturating_sub(info.held()), "message"),
+        };
         Ok(format!(
             "throw away {count} on queue {queue} of hub {}",
             hub.name()
         ))
     })?;
     let done = with_progress("Purged", info.depth, |progress| {
-        hub.purge(&queue, info.last_sequence, progress)
+        let sequences = purge.sequence.map_or(0..=info.last_sequence, |it| it..=it);
+        hub.purge(&queue, sequences, progress)
     })?;
+    if let Some(sequence) = purge.sequence.filter(|_| done.messages == 0) {
+        let cause = format!("{queue} has no message {sequence}, or a reader holds it");
+        return Err(Failure::new(Status::NoMessage, cause));
+    }
     let count = counted(done.messages, "message");
     purge.style.print(
         || json!({"queue": queue, "purged": done.messages, "held": done.held}),

@@ -24,6 +24,7 @@ impl Restore<'_> {
     /// With no `queue`, each goes to the one that it came from.
     pub fn into_hub(self, hub: Hub, queue: Option<&str>, waits_for_room: bool) -> Outcome {
         let (mut dump, mut feed) = (DumpReader::open(self.file)?, Feed::new(hub, waits_for_room));
+        feed.is_only_copy = true;
         let destination = |letter: &Letter, feed: &mut Feed| {
             let queue = queue.or(letter.queue.as_deref());
             let queue = queue.ok_or(Failure::usage("it names no queue; give one with /ID"))?;

@@ -68,7 +68,7 @@ pub fn hubs(hubs: &Hubs) -> Outcome {
         [vec![hub.name.clone()], figures, vec![hub.state.describe()]].concat()
     };
     hubs.style.print(
-        || Value::from_iter(watcher.hubs.iter().map(|hub| hub.to_json(false))),
+        || Value::from_iter(watcher.hubs.iter().map(WatchedHub::to_json)),
         || match watcher.hubs.is_empty() {
             true => format!(
                 "There is no hub in {}; `iqr create` makes one.\n",

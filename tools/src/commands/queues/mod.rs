@@ -40,7 +40,7 @@ pub fn list(list: &List) -> Outcome {
     view.queues
         .retain(|it| it.info.name.to_lowercase().contains(&wanted.to_lowercase()));
     let hub = &view.hub.name;
-    list.style.print(
+    list.style.print_either(
         || report::hub_with_queues(&view.hub, &view.queues),
         || match (all, view.queues.len()) {
             (0, _) => format!("Hub {hub} has no queues; `iqr add` makes one.\n"),

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
@@ -14,7 +15,7 @@ use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, Status};
 use crate::syntax::times;
 use crate::watch::findings::{self, Finding};
 use crate::watch::routers::{Polled, Router};
@@ -150,10 +151,21 @@ pub fn run(top: &Top) -> Outcome {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&is_ended)).map_err(failed)?;
     }
+    thread::Builder::new()
+        .spawn(end_with_terminal)
+        .map_err(failed)?;
     let shown = ratatui::try_init()
         .and_then(|mut terminal| show(top, &mut terminal, &mut watcher, &routers, &is_ended));
     let restored = ratatui::try_restore();
     shown.and(restored).map_err(failed)
+}
+
+/// SIGHUP may be ignored or never come, and crossterm then spins on the dead terminal.
+fn end_with_terminal() {
+    while io::stdout().is_terminal() {
+        thread::sleep(LONGEST_WAIT);
+    }
+    std::process::exit(Status::Failed as i32);
 }
 
 fn show(

@@ -7,7 +7,8 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hyper::body::Incoming;
+use http_body_util::Full;
+use hyper::body::{Bytes, Incoming};
 use hyper::header::{self, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -98,7 +99,7 @@ fn is_for_us(site: &Site, own: IpAddr, request: &Request<Incoming>) -> bool {
         && in_target.is_none_or(|it| is_ours(it.as_str()))
 }
 
-fn answer(site: &Site, own: IpAddr, request: &Request<Incoming>) -> Response<String> {
+fn answer(site: &Site, own: IpAddr, request: &Request<Incoming>) -> Response<Full<Bytes>> {
     let (status, kind, body) = if !is_for_us(site, own, request) {
         let refusal = "This server does not answer to that host name; see iqr web --allow-host.\n";
         (StatusCode::FORBIDDEN, PLAIN, refusal.into())
@@ -111,7 +112,7 @@ fn answer(site: &Site, own: IpAddr, request: &Request<Incoming>) -> Response<Str
     } else {
         content(site, request)
     };
-    let mut response = Response::new(body);
+    let mut response = Response::new(Full::new(body));
     *response.status_mut() = status;
     let headers = [
         (header::CONTENT_TYPE, kind),
@@ -126,18 +127,18 @@ fn answer(site: &Site, own: IpAddr, request: &Request<Incoming>) -> Response<Str
     response
 }
 
-fn content(site: &Site, request: &Request<Incoming>) -> (StatusCode, &'static str, String) {
+fn content(site: &Site, request: &Request<Incoming>) -> (StatusCode, &'static str, Bytes) {
     let query = request.uri().query().unwrap_or_default();
     let query: HashMap<_, _> = form_urlencoded::parse(query.as_bytes()).collect();
     let given = |name: &str| query.get(name).map_or("", |value| value.as_ref());
     let (kind, body) = match request.uri().path() {
-        "/" => (HTML, page::overview(&site.snapshot(), given("find"))),
+        "/" => (HTML, page::overview(&site.snapshot(), given("find")).into()),
         "/queue" => match page::queue(&site.snapshot(), given("hub"), given("name")) {
-            Ok(page) => (HTML, page),
-            Err(page) => return (StatusCode::NOT_FOUND, HTML, page),
+            Ok(page) => (HTML, page.into()),
+            Err(page) => return (StatusCode::NOT_FOUND, HTML, page.into()),
         },
-        "/metrics" => (metrics::CONTENT_TYPE, metrics::text(&site.snapshot())),
-        "/status.json" => ("application/json", site.snapshot().to_json()),
+        path @ "/metrics" => (metrics::CONTENT_TYPE, site.shared(path, metrics::text)),
+        path @ "/status.json" => ("application/json", site.shared(path, |it| it.to_json())),
         "/page.css" => ("text/css; charset=utf-8", include_str!("page.css").into()),
         "/page.js" => (
             "text/javascript; charset=utf-8",

@@ -5,13 +5,15 @@ mod http;
 mod metrics;
 mod page;
 
+use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use clap::Parser;
-use serde_json::{Value, json};
+use hyper::body::Bytes;
+use iqr::hub::Timestamp;
 
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::output::Output;
@@ -65,6 +67,8 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 struct Site {
     watcher: Mutex<Watcher>,
     routers: Polled,
+    /// By path, each with the time of its look.
+    rendered: Mutex<HashMap<String, (Timestamp, Bytes)>>,
     hosts: Vec<String>,
     shows_bodies: bool,
     interval: Duration,
@@ -91,6 +95,15 @@ impl Site {
         }
     }
 
+    /// What grows with the hubs is made once for each look, however many ask for it.
+    fn shared(&self, path: &str, render: fn(&Snapshot<'_>) -> String) -> Bytes {
+        let snapshot = self.snapshot();
+        let mut rendered = self.rendered.lock().unwrap_or_else(PoisonError::into_inner);
+        rendered.retain(|_, (look, _)| *look == snapshot.watcher.looked_at);
+        let make = || (snapshot.watcher.looked_at, render(&snapshot).into());
+        rendered.entry(path.into()).or_insert_with(make).1.clone()
+    }
+
     /// While the folder cannot be listed, the time of the last look falls behind, and says so.
     fn keep_looking(&self) -> ! {
         let mut has_failed = false;
@@ -111,12 +124,21 @@ impl Snapshot<'_> {
     }
 
     fn to_json(&self) -> String {
-        report::to_text(&json!({
-            "time": human::exact_time(self.watcher.looked_at),
-            "hubs": Value::from_iter(self.watcher.hubs.iter().map(|hub| hub.to_json(true))),
-            "routers": Value::from_iter(self.routers.iter().map(Router::to_json)),
-            "findings": Value::from_iter(self.findings().iter().map(Finding::to_json)),
-        }))
+        let hubs = self.watcher.hubs.iter().map(|hub| match hub.view() {
+            Some(view) => report::hub_with_queues(&view.hub, &view.queues),
+            None => report::line(&hub.to_json()),
+        });
+        let findings = self
+            .findings()
+            .into_iter()
+            .map(|it| report::line(&it.to_json()));
+        format!(
+            "{{\"time\":\"{}\",\n\"routers\":{},\n\"findings\":[{}],\n\"hubs\":[\n{}]}}\n",
+            human::exact_time(self.watcher.looked_at),
+            report::line(&self.routers.iter().map(Router::to_json).collect()),
+            Vec::from_iter(findings).join(",\n"),
+            Vec::from_iter(hubs).join(","),
+        )
     }
 }
 
@@ -140,6 +162,7 @@ pub fn run(web: &Web) -> Outcome {
     let site = Arc::new(Site {
         watcher: Mutex::new(watcher),
         routers: Polled::start(routers, web.interval)?,
+        rendered: Mutex::default(),
         hosts: web.allow_host.iter().map(|it| http::host_of(it)).collect(),
         shows_bodies: web.bodies,
         interval: web.interval,

@@ -12,6 +12,8 @@ use crate::commands::iqu::Iqu;
 use crate::syntax::Syntax;
 use crate::text_file::{Remarks, is_blank, shown};
 
+/// A dump has two for some queues.
+const MAX_COMMANDS: usize = 200_000;
 const PARAMETERS: usize = 8;
 const MAX_SYMBOL_BYTES: usize = 255;
 /// Verbs that a site's procedure has around its `IQU` lines. Any other may be a typing error.
@@ -20,6 +22,9 @@ const OTHER_VERBS: &str = "ALLOCATE ANALYZE APPEND ASSIGN BACKUP CLOSE CONTINUE 
     EDIT INITIALIZE INQUIRE INSTALL LIBRARY LINK LSTRTR MAIL MCR MOUNT OPEN PIPE PRINT PURGE QIT READ \
     RENAME REPLY REQUEST RTRDBS RUN SEARCH SET SHOW SORT SPAWN START STOP SUBMIT SYNCHRONIZE TCPIQR \
     TYPE WAIT WRITE";
+
+/// These go to a label on an error, or at a file's end.
+const FILE_VERBS: [&str; 4] = ["OPEN", "READ", "WRITE", "CLOSE"];
 
 /// What a line without a `$` is.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +70,7 @@ fn split_at_then(text: &str) -> Option<(&str, &str)> {
 fn after_iqu_image(text: &str) -> Option<&str> {
     let (spec, rest) = take_until(text, |it| it == '/' || is_blank(it)).ok()?;
     let file = spec.rsplit([':', ']', '>']).next()?;
-    (first_name(file).0 == "IQU").then_some(rest)
+    first_name(file).0.starts_with("IQU").then_some(rest)
 }
 
 impl Interpreter {
@@ -96,6 +101,9 @@ impl Interpreter {
             let done = this.take(&line);
             this.remarks.check(line.number, done);
         }
+        if this.data == Data::InDeck {
+            this.remarks.refuse(this.line, "a DECK has no EOD");
+        }
         this.flow.finish(&mut this.remarks);
         (this.steps, this.remarks)
     }
@@ -108,6 +116,9 @@ impl Interpreter {
         };
         self.data = match (self.data, verb.as_str()) {
             (_, "EOD") => Data::Unexpected,
+            (Data::Unexpected | Data::OfAnother, "DECK") if line.text.contains('/') => {
+                return Err("a DECK must end with EOD".into());
+            }
             (Data::InDeck, _) | (_, "DECK") => Data::InDeck,
             (Data::Unexpected, _) if line.is_data && self.flow.liveness() != Ok(false) => {
                 return Err("it has no $, so DCL would not run it".into());
@@ -158,7 +169,10 @@ impl Interpreter {
         if let Some(value) = self.assigned_value(after_name) {
             let (name, value) = (verb.clone() + &optional, liveness.and(value));
             for length in verb.len()..=name.len().min(MAX_SYMBOL_BYTES) {
-                self.symbols.set(&name[..length], value.clone());
+                match after_name.trim_start_matches(':').starts_with("==") {
+                    true => self.symbols.set_global(&name[..length], value.clone()),
+                    false => self.symbols.set(&name[..length], value.clone()),
+                }
             }
             return Ok(());
         }
@@ -184,7 +198,7 @@ impl Interpreter {
                 substituted.as_ref()?;
                 self.iqu(arguments)
             }
-            (_, "EXIT") => {
+            (_, "EXIT" | "LOGOUT" | "STOP") if verb != "STOP" || rest.is_empty() => {
                 self.flow.exit(liveness);
                 Ok(())
             }
@@ -215,6 +229,11 @@ impl Interpreter {
     }
 
     fn iqu(&mut self, arguments: &str) -> Result<(), String> {
+        if self.steps.len() == MAX_COMMANDS {
+            return Err(format!(
+                "a procedure has at most {MAX_COMMANDS} IQU commands"
+            ));
+        }
         let words = lines::words(arguments)?;
         let parsed = self.syntax.parse::<Iqu>(&words).map_err(|it| it.cause);
         let parsed = parsed.and_then(|it| it.map_err(|error| error.to_string()));
@@ -253,7 +272,8 @@ impl Interpreter {
         let words = words
             .iter()
             .map(|word| word.to_string_lossy().to_ascii_uppercase());
-        let words = Vec::from_iter(words.filter(|word| !word.starts_with('/')));
+        let (qualifiers, words): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('/'));
+        let has = |start: &str| qualifiers.iter().any(|it| it.starts_with(start));
         let is = |full: &str| verb.len() >= full.len().min(3) && full.starts_with(verb);
         let is_hub = |name: &str| ["IQRHUB", "IQR$HUB"].contains(&name);
         let words = Vec::from_iter(words.iter().map(String::as_str));
@@ -263,11 +283,22 @@ impl Interpreter {
             [setting @ ("NOON" | "ON")] if is("SET") => {
                 self.checks_errors = setting == "ON" || self.checks_errors && !is_certain;
             }
-            [event, .., action] if is("ON") && !event.starts_with("CONTROL") => {
+            [event, "THEN", action, ..] if is("ON") && !event.starts_with("CONTROL") => {
                 let passes = action.starts_with("CONT") || event.starts_with("SEV");
                 self.passes_errors = passes && (is_certain || self.passes_errors);
             }
             _ if is("ON") => {}
+            [first, second] if has("/U") && (is_hub(first) || is_hub(second)) => {
+                return Err(
+                    "a name for one image only is not supported; name the hub on the line".into(),
+                );
+            }
+            [] if is("DEASSIGN") && has("/A") => self.name_default_hub(None, liveness)?,
+            [] if is("DELETE") && has("/SY") => self.symbols = Symbols::default(),
+            [symbol] if is("DELETE") && has("/SY") => {
+                let why = format!("{} is deleted on line {}", shown(symbol), self.line);
+                self.symbols.set(symbol, Err(why));
+            }
             [name, hub] if is("DEFINE") && is_hub(name) => {
                 self.name_default_hub(Some(hub), liveness)?
             }
@@ -282,6 +313,22 @@ impl Interpreter {
                 if let Some(symbol) = answer.and_then(|(_, at)| words.get(at)) {
                     let why = format!("{} is read on line {}", shown(symbol), self.line);
                     self.symbols.set(symbol, Err(why));
+                }
+                let jumps = qualifiers.iter().filter_map(|it| it.split_once('='));
+                let is_jump = |name: &str| {
+                    ["/ER", "/EN", "/TIME"]
+                        .iter()
+                        .any(|it| name.starts_with(it))
+                };
+                for (_, label) in
+                    jumps.filter(|(name, _)| is_jump(name) && FILE_VERBS.into_iter().any(is))
+                {
+                    let (label, why) = (
+                        label.trim_matches('"'),
+                        format!("line {} may jump", self.line),
+                    );
+                    self.flow
+                        .go_to(label.into(), self.line, self.steps.len(), Err(why))?;
                 }
                 self.remarks.ignore(self.line, shown(text));
                 self.data = Data::OfAnother;

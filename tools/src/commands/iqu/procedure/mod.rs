@@ -17,6 +17,9 @@ use crate::failure::{Failure, Outcome, Status, notice};
 use crate::human::counted;
 use crate::text_file;
 
+/// Room for the dump of the largest hub.
+const MAX_BYTES: u64 = 128 << 20;
+
 pub struct Step {
     pub line: usize,
     pub iqu: Iqu,
@@ -24,7 +27,7 @@ pub struct Step {
 }
 
 /// As given, or as DCL finds it: in any letter case, and with `.COM` left out.
-pub fn find(given: &Path) -> PathBuf {
+fn find(given: &Path) -> PathBuf {
     if given.as_os_str() == "-" || given.exists() && !given.is_dir() {
         return given.into();
     }
@@ -38,6 +41,12 @@ pub fn find(given: &Path) -> PathBuf {
         .into_iter()
         .find(|it| it.is_file())
         .unwrap_or(given.into())
+}
+
+/// Gives where it was found, and its text.
+pub fn read(file: &Path) -> Outcome<(PathBuf, String)> {
+    let path = find(file);
+    text_file::read_up_to(&path, MAX_BYTES).map(|text| (path, text))
 }
 
 /// Fails if any line is refused. `path` only names the text.
@@ -58,8 +67,8 @@ pub fn steps(path: &Path, text: &str, parameters: &[OsString]) -> Outcome<Vec<St
 }
 
 pub fn run_file(file: &Path, parameters: &[OsString]) -> Outcome {
-    let path = find(file);
-    perform(&path, steps(&path, &text_file::read(&path)?, parameters)?)
+    let (path, text) = read(file)?;
+    perform(&path, steps(&path, &text, parameters)?)
 }
 
 pub fn perform(path: &Path, steps: Vec<Step>) -> Outcome {

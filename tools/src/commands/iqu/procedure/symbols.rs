@@ -6,7 +6,7 @@ use super::lines::{first_name, is_in_name, take_until};
 use crate::text_file::{is_blank, shown};
 
 /// DCL's own limits on a command and a symbol are lower.
-const MAX_BYTES: usize = 16 << 10;
+const MAX_BYTES: usize = 64 << 10;
 const MAX_DEPTH: usize = 32;
 
 #[derive(Clone)]
@@ -19,7 +19,11 @@ pub enum Datum {
 pub type Value = Result<Datum, String>;
 
 #[derive(Default)]
-pub struct Symbols(HashMap<String, Value>);
+pub struct Symbols {
+    /// These hide the global ones.
+    local: HashMap<String, Value>,
+    global: HashMap<String, Value>,
+}
 
 impl Datum {
     pub fn text(&self) -> String {
@@ -64,15 +68,19 @@ fn within_limit(text: String) -> Result<String, String> {
 
 impl Symbols {
     pub fn set(&mut self, name: &str, value: Value) {
-        self.0.insert(name.into(), value);
+        self.local.insert(name.into(), value);
+    }
+
+    pub fn set_global(&mut self, name: &str, value: Value) {
+        self.global.insert(name.into(), value);
     }
 
     pub fn find(&self, name: &str) -> Option<&Value> {
-        self.0.get(name)
+        self.local.get(name).or_else(|| self.global.get(name))
     }
 
     fn get(&self, name: &str) -> Value {
-        match self.0.get(name) {
+        match self.find(name) {
             Some(value) => value.clone(),
             None if name.starts_with("F$") || name.starts_with('$') => {
                 Err(format!("{} is not known outside VMS", shown(name)))
