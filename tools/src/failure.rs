@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use iqr::ErrorKind;
 use iqr::vms::condition::Condition;
 
-use crate::escape;
+use crate::{escape, progress};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -84,7 +84,7 @@ impl Failure {
 
 /// Tells the operator, on standard error. If that fails there is nobody left to tell.
 pub fn notice(text: impl Display) {
-    let line = escape::prose(&text.to_string()) + "\n";
+    let line = format!("{}{}\n", progress::wipe(), escape::prose(&text.to_string()));
     let _ = io::stderr().write_all(line.as_bytes());
 }
 

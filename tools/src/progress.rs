@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -11,6 +11,16 @@ use crate::human;
 
 const PERIOD: Duration = Duration::from_millis(250);
 const WIPE_LINE: &str = "\r\x1b[K";
+
+static IS_SHOWN: AtomicBool = AtomicBool::new(false);
+
+/// What must come before any other text on standard error.
+pub fn wipe() -> &'static str {
+    match IS_SHOWN.swap(false, Ordering::Relaxed) {
+        true => WIPE_LINE,
+        false => "",
+    }
+}
 
 /// The line goes when this is dropped.
 #[derive(Default)]
@@ -22,12 +32,16 @@ pub struct Progress {
 impl Progress {
     /// `verb` is such as "Moved".
     pub fn of_messages(verb: &'static str, total: Option<u64>) -> Self {
+        Self::counting(verb, total, "messages")
+    }
+
+    pub fn counting(verb: &'static str, total: Option<u64>, things: &'static str) -> Self {
         Self::start(
             move |done| match total.filter(|&total| total >= done.max(1)) {
                 Some(total) => {
-                    format!("{verb} {done} of {total} messages, {}%", done * 100 / total)
+                    format!("{verb} {done} of {total} {things}, {}%", done * 100 / total)
                 }
-                None => format!("{verb} {done} messages"),
+                None => format!("{verb} {done} {things}"),
             },
         )
     }
@@ -47,15 +61,14 @@ impl Progress {
         }
         let (done, (stop, stopped)) = (progress.done.clone(), mpsc::channel());
         let draw = move || {
-            let (start, mut is_shown) = (Instant::now(), false);
+            let start = Instant::now();
             while stopped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout) {
                 let (text, time) = (describe(done.load(Ordering::Relaxed)), start.elapsed());
                 let line = format!("{WIPE_LINE}{text} ({})", human::duration(time));
-                is_shown |= io::stderr().write_all(line.as_bytes()).is_ok();
+                IS_SHOWN.store(true, Ordering::Relaxed);
+                let _ = io::stderr().write_all(line.as_bytes());
             }
-            if is_shown {
-                let _ = io::stderr().write_all(WIPE_LINE.as_bytes());
-            }
+            let _ = io::stderr().write_all(wipe().as_bytes());
         };
         progress.drawing = Some(stop).zip(thread::Builder::new().spawn(draw).ok());
         progress

@@ -186,6 +186,10 @@ impl Iqu {
         matches!(self.dtime, Some(Some(_))) || self.queue().is_some() && self.reset.is_none()
     }
 
+    fn prints(&self) -> bool {
+        self.info || self.dump.is_some() || self.dtime == Some(None)
+    }
+
     fn hub(&self) -> Outcome<String> {
         match &self.hub {
             Some(exact) if self.verbatim || self.is_hub_exact => Ok(exact.clone()),

@@ -15,6 +15,7 @@ use iqr::vms::logical;
 use super::{Attachments, Iqu};
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::human::counted;
+use crate::progress::Progress;
 use crate::text_file;
 
 /// Room for the dump of the largest hub.
@@ -73,7 +74,13 @@ pub fn run_file(file: &Path, parameters: &[OsString]) -> Outcome {
 
 pub fn perform(path: &Path, steps: Vec<Step>) -> Outcome {
     let (mut attachments, mut first_failure) = (Attachments::default(), None);
-    for step in steps {
+    // It would be in the way of what a command prints.
+    let progress = match steps.iter().any(|it| it.iqu.prints()) {
+        true => Progress::default(),
+        false => Progress::counting("Ran", Some(steps.len() as u64), "commands"),
+    };
+    for (step, done) in steps.into_iter().zip(0..) {
+        progress.set(done);
         let place = format!("{}:{}", path.display(), step.line);
         match step.iqu.perform(&mut attachments) {
             Ok(()) => {}
