@@ -2,6 +2,7 @@
 
 mod calls;
 mod console;
+mod screens;
 mod session;
 
 use clap::Parser;

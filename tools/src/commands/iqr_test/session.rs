@@ -3,17 +3,17 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use iqr::hub::View;
 use iqr::vms::condition::Condition;
+use iqr::vms::name;
 use iqr::vms::queue_type::HEADER_BYTES;
-use iqr::vms::records::{HBKDEF, HDRDEF, MQD_M_NOCHANGE};
-use iqr::vms::{name, time};
+use iqr::vms::records::{HBKDEF, MQD_M_NOCHANGE};
 
-use super::calls::{self, Connection, Header};
+use super::calls::{self, Connection};
 use super::console::Console;
+use super::screens;
 use crate::commands::{default_hub, look_at, queue_of, queues};
+use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
-use crate::{escape, table};
 
 const MAX_HUBS: usize = 2;
 const PIECE_BYTES: usize = 512;
@@ -36,23 +36,6 @@ fn refusal(condition: Condition, cause: &str) -> Failure {
 
 fn pattern(offset: usize) -> u8 {
     b'A' + (offset % 23) as u8
-}
-
-fn header_screen(header: Header) -> String {
-    let header = HDRDEF::from_bytes(header);
-    let at = |[low, high]: [u32; 2]| time::format(i64::from(high) << 32 | i64::from(low));
-    table::of_fields(&[
-        ("Source node", escape::field(name::trim(&header.hdr_c_snm))),
-        (
-            "Destination node",
-            escape::field(name::trim(&header.hdr_c_dnm)),
-        ),
-        ("Message type", { header.hdr_w_type }.to_string()),
-        ("Sequence number", { header.hdr_w_qseq }.to_string()),
-        ("Message length", { header.hdr_w_len }.to_string()),
-        ("On queue time", at(header.hdr_q_onqt)),
-        ("Off queue time", at(header.hdr_q_offqt)),
-    ])
 }
 
 impl Session {
@@ -247,7 +230,7 @@ impl Session {
         if let Some((header, body)) = buffer.split_first_chunk().filter(|_| status.is_success()) {
             let body = escape::text(&body[..reader.length().min(body.len())]);
             self.console
-                .say(&format!("{}Message: {body}\n", header_screen(*header)))?;
+                .say(&format!("{}Message: {body}\n", screens::header(*header)))?;
         }
         Ok(status)
     }
@@ -256,7 +239,7 @@ impl Session {
         let mut header = [0; HEADER_BYTES];
         let status = self.connection(true, true)?.read_header(&mut header);
         if status.is_success() {
-            self.console.say(&header_screen(header))?;
+            self.console.say(&screens::header(header))?;
         }
         Ok(status)
     }
@@ -337,32 +320,11 @@ impl Session {
     /// VMS's structures do not exist here, so each shows what took its place.
     fn dump(&mut self, choice: i32) -> Outcome<String> {
         let (name, block) = self.hub()?;
-        let view @ View { hub, .. } = &look_at(&name)?;
+        let view = &look_at(&name)?;
         Ok(match choice {
-            20 => {
-                let own = self.connections.iter().filter(|it| it.hub == block);
-                let row = |it: &Connection| {
-                    let role = if it.reads { "read" } else { "write" };
-                    vec![escape::field(&it.queue), role.into(), it.index.to_string()]
-                };
-                let heading = format!("Process {} on hub {name}\n", std::process::id());
-                heading + &table::of(&["Queue", "Connected for", ">Index"], own.map(row))
-            }
-            21 => table::of_fields(&[
-                ("Container", escape::path(&hub.container)),
-                ("Bytes", hub.container_bytes.to_string()),
-                ("Live bytes", hub.container_live_bytes.to_string()),
-                ("Limit", hub.config.max_container_bytes.to_string()),
-            ]),
-            22 => table::of_fields(&[
-                ("Region", escape::path(&hub.region)),
-                (
-                    "Installed",
-                    crate::commands::hub_time(view.time_offset, hub.installed),
-                ),
-                ("Bytes in use", hub.region_used_bytes.to_string()),
-                ("Limit", hub.config.max_region_bytes.to_string()),
-            ]),
+            20 => screens::process(&name, self.connections.iter().filter(|it| it.hub == block)),
+            21 => screens::container(&view.hub),
+            22 => screens::region(view),
             23 => queues::screen::list(&view.queues),
             _ => {
                 let queue = self.queue(&self.last_queue.clone())?;
