@@ -1,7 +1,7 @@
 //! Generates the exports, the C headers, the Fortran includes and the page of conditions.
 //!
 //! The sources are the tables of calls, conditions and VMS symbols, `src/vms/records.rs`,
-//! and `compat/pams/tables/`.
+//! `compat/pams/tables/` and `compat/mqi/tables/`.
 //! Everything goes to `OUT_DIR`; a test compares it with the committed copies.
 
 #[path = "build/c.rs"]
@@ -25,6 +25,8 @@ mod fortran_include;
 mod fortran_module;
 #[path = "build/manual.rs"]
 mod manual;
+#[path = "build/mqi/mod.rs"]
+mod mqi;
 #[path = "build/pams/mod.rs"]
 mod pams;
 #[path = "build/symbols.rs"]
@@ -52,6 +54,11 @@ fn main() {
     write(&out.join("pams_catalog.rs"), &pams::catalog::source());
     write(&out.join("pams_tables.rs"), &pams::rust::source());
     write(&out.join("pams_exports.rs"), &pams::exports::source());
+    let mqi = mqi::table::Tables::read();
+    write(&out.join("mqi_tables.rs"), &mqi::rust::tables(&mqi));
+    write(&out.join("mqi_exports.rs"), &mqi::rust::exports(&mqi));
+    write(&out.join("mqi_catalog.rs"), &mqi::rust::catalog(&mqi));
+    write(&out.join("mqi_attributes.rs"), &mqi::attributes::source());
 
     let committed = out.join("committed");
     if committed.exists() {
@@ -64,6 +71,7 @@ fn main() {
         .chain(fortran_include::files(&records))
         .chain(pams::c::headers())
         .chain(pams::fortran::includes())
+        .chain(mqi::c::headers(&mqi))
         .chain([("iqr.f90".to_owned(), fortran_module::source(&records))]);
     for (name, text) in includes {
         write(&committed.join("include").join(name), &text);

@@ -3,7 +3,8 @@
 use crate::join;
 
 /// These may wait for long, or never return.
-const LINGERING: [&str; 14] = [
+const LINGERING: [&str; 15] = [
+    "MQGET",
     "iqr_read_qw",
     "iqr_read_qt",
     "pams_get_msgw",
@@ -72,6 +73,7 @@ impl Exports<'_> {
         let may_linger = LINGERING.contains(call);
         let value = match (*returns, *result_type) {
             ("Nothing", _) => "0",
+            ("MqReason", _) => "unsafe { trace::completion_at(&raw) }",
             (_, "Condition") => "(result.0 as i32).into()",
             _ => "result",
         };
@@ -92,6 +94,7 @@ impl Exports<'_> {
                  let raw = [{names}];\n    \
                  // SAFETY: the same contract.\n    \
                  let (begun, result) = unsafe {{ (trace::begin(&CALL, &raw), {body}({names})) }};\n    \
+                 // SAFETY: the same contract.\n    \
                  trace::end(begun, {value});\n    \
                  result\n\
              }}\n{exports}"

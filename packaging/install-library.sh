@@ -50,9 +50,20 @@ install_vms_names() {
     for module in lib\$routines str\$routines; do
         link_include "$module.inc" "($(upper "$module"))"
     done
-    for name in hub iqrss patch_maq iqr_patch_mqd dmq dmqcl; do
+    for name in hub iqrss patch_maq iqr_patch_mqd dmq dmqcl mqm mqm_r mqic mqic_r; do
         ln -sf libiqr.so.1 "$lib/lib$name.so"
         ln -sf libiqr.a "$lib/lib$name.a"
+    done
+}
+
+# What MQ_FILE_PATH and makefiles expect of IBM's /opt/mqm.
+install_mq_tree() {
+    install -d "$lib/mqm/inc" "$lib/mqm/lib64"
+    for header in include/cmq*.h; do
+        ln -sf "../../../include/iqr/${header#include/}" "$lib/mqm/inc"
+    done
+    for name in libmqm.so libmqm_r.so libmqic.so libmqic_r.so libiqr.so.1; do
+        ln -sf ../../libiqr.so.1 "$lib/mqm/lib64/$name"
     done
 }
 
@@ -62,6 +73,7 @@ ln -sf libiqr.so.1 "$lib/libiqr.so"
 install_archive
 install -m 644 include/*.* "$include"
 install_vms_names
+install_mq_tree
 
 # A module file suits one compiler only, so its source is installed too.
 if command -v gfortran >/dev/null; then

@@ -74,6 +74,9 @@ pub mod pams {
     include!(concat!(env!("OUT_DIR"), "/pams_catalog.rs"));
 }
 
+// `MQI_CALLS`, which the drivers leave as they are.
+include!(concat!(env!("OUT_DIR"), "/mqi_catalog.rs"));
+
 // `ROUTINES` and `CONSTANTS`, each sorted by its lower-case names.
 include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
 

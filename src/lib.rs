@@ -19,5 +19,6 @@ mod sys;
 mod trials;
 pub mod vms;
 
+pub use compat::mqi::admin as mq;
 pub use compat::pams::group as dmq;
 pub use error::{Error, ErrorKind, Result};

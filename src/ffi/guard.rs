@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_char, c_long};
 use std::panic::{self, AssertUnwindSafe};
 
 use super::Status;
+use crate::compat::mqi;
 use crate::compat::pams::{numbering, tables};
 use crate::sys::process::FirstUse;
 use crate::vms::condition::{Condition, ss};
@@ -52,6 +53,11 @@ pub fn service(call: impl FnOnce() -> Status) -> Condition {
 pub fn pams(call: impl FnOnce() -> Result<tables::Status, tables::Status>) -> c_long {
     let (Ok(status) | Err(status)) = catch(|| Ok(call())).unwrap_or(Err(tables::Status::FATAL));
     numbering::outward(status).into()
+}
+
+#[inline(always)]
+pub fn mqi(call: impl FnOnce() -> mqi::Completion) -> mqi::Completion {
+    catch(|| Ok(call())).unwrap_or(Err(mqi::Reason(mqi::tables::MQRC_UNEXPECTED_ERROR)))
 }
 
 pub fn text(call: impl FnOnce() -> Outcome<*const c_char>) -> *const c_char {

@@ -7,6 +7,7 @@ pub(crate) mod arguments;
 mod guard;
 pub(crate) mod handles;
 pub(crate) mod hubs;
+mod mqi;
 mod pams;
 pub(crate) mod queues;
 pub(crate) mod reading;

@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use super::arguments::{Raw, described, plain, strings};
+use crate::compat::mqi::Reason;
+use crate::compat::mqi::tables::MQCC_FAILED;
 use crate::compat::pams::numbering;
 use crate::hub::Timestamp;
 use crate::sys::process::FirstUse;
@@ -44,6 +46,8 @@ pub enum Form {
     LongwordAt,
     /// MessageQ's group and queue.
     AddressAt,
+    /// MQ's name of 48 characters, so far into what the argument leads to.
+    MqNameAt(usize),
 }
 
 pub struct Argument {
@@ -57,6 +61,8 @@ pub struct Argument {
 pub enum Returns {
     Condition,
     PamsStatus,
+    /// In the last two arguments.
+    MqReason,
     Number,
     Nothing,
 }
@@ -140,6 +146,17 @@ pub fn end(begun: Option<Begun<'_>>, value: c_long) {
     });
 }
 
+/// An MQI call's reason code, negated if it failed.
+///
+/// # Safety
+/// `raw` must be the arguments of such a call.
+pub unsafe fn completion_at(raw: &[Raw]) -> c_long {
+    // SAFETY: the same promise.
+    let [completion, reason] =
+        [2, 1].map(|back| unsafe { plain::number_at(raw[raw.len() - back], |it: i32| it) });
+    c_long::from(reason) * if completion == MQCC_FAILED { -1 } else { 1 }
+}
+
 fn write(log: &TraceLog, what: &str) {
     let now = time::format(time::to_quadword(Timestamp::now(), 0));
     log.append(&format!(
@@ -162,6 +179,7 @@ fn status(returns: &Returns, value: c_long) -> (String, bool) {
             Some(row) => format!(" = {}{}", row.prefix, row.name),
             None => format!(" = %X{:08X}", value as u32),
         },
+        Returns::MqReason => return (format!(" = {}", Reason(value.abs() as i32)), value >= 0),
         Returns::PamsStatus => {
             let status = numbering::inward(value as i32);
             let text = match status.and_then(|status| status.describe()) {
@@ -216,6 +234,7 @@ unsafe fn value(
             Form::Index => plain::queue_index(raw)?.to_string(),
             Form::DescribedIndex => described::queue_index(raw)?.to_string(),
             _ if !is_plausible(raw as usize) => "?".into(),
+            Form::MqNameAt(offset) => quoted(&super::mqi::name_at(raw.byte_add(offset))),
             Form::ByteAt => raw.cast::<u8>().read().to_string(),
             Form::WordAt => raw.cast::<i16>().read_unaligned().to_string(),
             Form::LongwordAt => raw.cast::<i32>().read_unaligned().to_string(),

@@ -11,6 +11,7 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Read,
+    ReadAlone,
     Browse,
     Write,
 }
@@ -45,7 +46,8 @@ impl Connection {
         purpose: Purpose,
     ) -> Result<Arc<Self>> {
         let offset = match purpose {
-            Purpose::Read => queue.connect_reader()?,
+            Purpose::Read => queue.connect_reader(false)?,
+            Purpose::ReadAlone => queue.connect_reader(true)?,
             Purpose::Browse => queue.connect_browser()?,
             Purpose::Write => queue.connect_writer()?,
         };
@@ -69,6 +71,11 @@ impl Connection {
         self.attachment.core.lane(self.number, self.queue_offset)
     }
 
+    #[inline]
+    pub fn is_deleting(&self) -> bool {
+        self.queue().is_ok_and(|queue| queue.is_deleting())
+    }
+
     pub fn info(&self) -> Result<QueueInfo> {
         self.attachment.core.queue_info(&self.queue()?.name())
     }
@@ -77,7 +84,7 @@ impl Connection {
         let queue = self.queue()?;
         let left = match self.purpose {
             Purpose::Write => queue.disconnect_writer(self.offset),
-            Purpose::Read | Purpose::Browse => queue.disconnect_reader(self.offset),
+            _ => queue.disconnect_reader(self.offset),
         };
         match left {
             Err(error) if error.kind() == ErrorKind::Stalled => return queue.abandon(self.offset),

@@ -59,6 +59,7 @@ pub use rescue::{
     BackupInfo, Effect, Fate, Finding, RegionCheck, RestoreOptions, Salvaged, Severity, Subject,
     Verified,
 };
+pub(crate) use transaction::MAX_BYTES as MAX_TRANSACTION_BYTES;
 pub use transaction::Transaction;
 pub use wait::{Waiter, Watch};
 pub use writer::{Reservation, Writer};
@@ -67,12 +68,16 @@ pub use crate::message::{
     Header, MAX_BODY_BYTES, MAX_PRIORITY, Message, Outgoing, Properties, Timestamp,
 };
 use crate::queue::Core;
+pub(crate) use crate::queue::commit::MAX_QUEUES_IN_COMMIT;
 pub use crate::queue::definition::QueueConfig;
 pub use crate::queue::delivery::Delivery;
+pub use crate::queue::directory::{Idleness, Obstacle};
 pub use crate::queue::info::{ConnectionInfo, QueueInfo, Role};
 pub(crate) use crate::queue::lane::{PLAIN_PROPERTIES_BYTES, Plain};
 pub use crate::queue::select::{Order, Place, Select};
 use crate::region::Arena;
+use crate::region::layout::BELLS;
+use crate::sys::futex;
 use crate::{Error, ErrorKind, Result};
 
 /// An attachment to a hub. It ends when the last clone, connection and watch have gone.
@@ -230,6 +235,20 @@ impl Hub {
         self.0.confirm_all()
     }
 
+    /// Deletes the queue only if it is as `needs` says, and otherwise tells what is in the way.
+    pub fn delete_queue_if(&self, name: &str, needs: Idleness) -> Result<Option<Obstacle>> {
+        let obstacle = self.core().directory()?.delete_if(name, needs)?;
+        self.0.confirm_all().map(|()| obstacle)
+    }
+
+    /// Makes every [`Waiter`] that sleeps on a queue of this hub attempt again, in all processes.
+    pub fn wake_waiters(&self) -> Result<()> {
+        let region = &self.core().region;
+        region.owner()?;
+        (0..BELLS).for_each(|bell| region.ring(bell, futex::ANY_TOPIC));
+        Ok(())
+    }
+
     pub fn queue_info(&self, name: &str) -> Result<QueueInfo> {
         self.core().queue_info(name)
     }
@@ -287,6 +306,11 @@ impl Hub {
 
     pub fn reader(&self, queue: &str) -> Result<Reader> {
         Connection::open(&self.0, queue, Purpose::Read).map(Reader::new)
+    }
+
+    /// `TooManyReaders` if the queue has a reader; so it is for others while this one is connected.
+    pub fn exclusive_reader(&self, queue: &str) -> Result<Reader> {
+        Connection::open(&self.0, queue, Purpose::ReadAlone).map(Reader::new)
     }
 
     pub fn browser(&self, queue: &str) -> Result<Browser> {

@@ -223,6 +223,14 @@ impl Reader {
         Ok(())
     }
 
+    /// Leaves, though a transaction has messages of its. Until that ends it counts toward the
+    /// queue's limit on readers, but neither keeps an exclusive reader out nor is one.
+    pub fn retire(self) -> Result<()> {
+        self.connection
+            .queue()?
+            .retire_reader(self.connection.offset)
+    }
+
     pub(super) fn hand_over(&mut self, sequence: u64) -> Result<Held> {
         let held = self.held.get(sequence)?;
         self.held.remove(sequence);

@@ -40,12 +40,31 @@ impl Hub {
         key: &[u8],
         change: impl FnOnce(&mut Option<Vec<u8>>) -> T,
     ) -> Result<T> {
+        self.change_value(key, false, change)
+    }
+
+    /// The same for a stored value. It is on disk on return.
+    pub fn update<T>(
+        &self,
+        key: &[u8],
+        change: impl FnOnce(&mut Option<Vec<u8>>) -> T,
+    ) -> Result<T> {
+        let result = self.change_value(key, true, change)?;
+        self.0.confirm_all().map(|()| result)
+    }
+
+    fn change_value<T>(
+        &self,
+        key: &[u8],
+        durable: bool,
+        change: impl FnOnce(&mut Option<Vec<u8>>) -> T,
+    ) -> Result<T> {
         let directory = self.core().directory()?;
         let before = self.peek(key)?;
         let mut value = before.clone();
         let result = change(&mut value);
         if value != before {
-            directory.set_transient(key, value.as_deref())?;
+            directory.set_value(key, value.as_deref(), durable)?;
         }
         Ok(result)
     }

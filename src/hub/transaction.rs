@@ -13,7 +13,7 @@ use crate::queue::reading::Held;
 use crate::queue::records::{RecordChange, Space};
 use crate::{Error, ErrorKind, Result};
 
-const MAX_BYTES: usize = 1 << 30;
+pub(crate) const MAX_BYTES: usize = 1 << 30;
 /// What each step adds to the journal's record besides its own bytes, at most.
 const STEP_BYTES: usize = 64;
 

@@ -155,6 +155,17 @@ impl Writer {
             message.properties.encode(&mut stored).ok()?;
             &stored
         };
+        self.write_stored_quickly(message, properties, needs_reader)
+    }
+
+    /// The same, for a caller that has the stored form of the message's properties already.
+    #[inline(always)]
+    pub(crate) fn write_stored_quickly(
+        &self,
+        message: &Outgoing<'_>,
+        properties: &[u8],
+        needs_reader: bool,
+    ) -> Option<u64> {
         self.connection
             .lane()?
             .write(message, properties, needs_reader)
@@ -204,9 +215,7 @@ impl Writer {
     /// Whether the queue has been deleted, and waits for this and other connections to end.
     #[inline]
     pub fn is_deleting(&self) -> bool {
-        self.connection
-            .queue()
-            .is_ok_and(|queue| queue.is_deleting())
+        self.connection.is_deleting()
     }
 
     pub fn info(&self) -> Result<QueueInfo> {

@@ -32,6 +32,7 @@ struct Change<'a> {
     loses_nothing: bool,
     passed_on: u64,
     ends: bool,
+    must_be_empty: bool,
 }
 
 pub struct Commit<'a> {
@@ -68,6 +69,7 @@ impl<'a> Commit<'a> {
                         loses_nothing: false,
                         passed_on: 0,
                         ends: false,
+                        must_be_empty: false,
                     },
                 );
                 index
@@ -114,6 +116,11 @@ impl<'a> Commit<'a> {
         let settings = queue.settings();
         self.stores
             .extend([(&settings.seal, DELETED_MARK), (&settings.id, 0)]);
+    }
+
+    /// The commit gives `QueueFull` if the queue has a message, or room reserved for one.
+    pub(super) fn require_empty(&mut self, queue: Queue<'a>) {
+        self.change(queue).must_be_empty = true;
     }
 
     /// At most once for each key.
@@ -235,6 +242,7 @@ impl<'a> Change<'a> {
     fn lock_reading(&self) -> Result<Option<ReadSide<'a>>> {
         let needed = self.may_evict()
             || self.ends
+            || self.must_be_empty
             || !self.withdrawn.is_empty()
             || !self.acknowledged.is_empty()
             || self.queue.number == records::QUEUE_NUMBER;
@@ -242,7 +250,10 @@ impl<'a> Change<'a> {
     }
 
     fn lock_writing(&self) -> Result<Option<WriteSide<'a>>> {
-        (!self.parcels.is_empty() || !self.reserved.is_empty() || self.passed_on != 0)
+        (!self.parcels.is_empty()
+            || !self.reserved.is_empty()
+            || self.passed_on != 0
+            || self.must_be_empty)
             .then(|| self.queue.lock_writing())
             .transpose()
     }
@@ -271,6 +282,12 @@ impl<'a> Part<'_, 'a> {
         let Some(writing) = self.writing else {
             return Ok(());
         };
+        if change.must_be_empty {
+            let (written, reserved) = (writing.last_sequence()?, writing.state.reserved.get());
+            if written != self.queue.record.reading.removed.get() || reserved != 0 {
+                return Err(self.queue.full());
+            }
+        }
         self.parcels
             .iter()
             .try_for_each(|parcel| writing.check_not_ended(parcel))?;

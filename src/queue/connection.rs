@@ -4,7 +4,7 @@
 
 use super::Queue;
 use super::definition::VOLATILE;
-use super::layout::ConnectionRecord;
+use super::layout::{ALONE, ConnectionRecord, RETIRED};
 use super::parcel::Load;
 use super::reading::ReadSide;
 use super::writing::WriteSide;
@@ -73,7 +73,7 @@ impl<'a> Queue<'a> {
         connection.abandoned.get() != 0 || !self.region.is_alive(Owner::load(&connection.owner))
     }
 
-    pub fn connect_reader(self) -> Result<u64> {
+    pub fn connect_reader(self, is_alone: bool) -> Result<u64> {
         let side = self.lock_reading()?;
         side.reap()?;
         let mut seats = side.seats()?;
@@ -85,15 +85,32 @@ impl<'a> Queue<'a> {
             );
             return Err(Error::new(ErrorKind::TooManyReaders, detail));
         }
+        let is_rival = |seat: &u64| seat & RETIRED == 0 && (is_alone || seat & ALONE != 0);
+        if seats.iter().any(is_rival) {
+            let whose = if is_alone { "another" } else { "an exclusive" };
+            let detail = format!("queue {} has {whose} reader", self.name());
+            return Err(Error::new(ErrorKind::TooManyReaders, detail));
+        }
+        seats
+            .iter_mut()
+            .for_each(|seat| *seat &= !(ALONE | RETIRED));
         seats.sort_unstable();
         let taken = seats
             .iter()
             .zip(1..)
             .take_while(|&(&seat, lowest)| seat == lowest)
             .count();
-        let connection = self.enlist(&side.state.connections, taken as u64 + 1)?;
+        let seat = (taken as u64 + 1) | if is_alone { ALONE } else { 0 };
+        let connection = self.enlist(&side.state.connections, seat)?;
         self.settings().readers.set(seats.len() as u64 + 1);
         Ok(connection)
+    }
+
+    pub fn retire_reader(self, connection: u64) -> Result<()> {
+        let side = self.lock_reading()?;
+        let seat = &side.connection(connection)?.seat;
+        seat.set(seat.get() | RETIRED);
+        Ok(())
     }
 
     pub fn connect_browser(self) -> Result<u64> {

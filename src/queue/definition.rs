@@ -69,6 +69,14 @@ fn invalid(detail: &'static str) -> Result<()> {
 }
 
 impl QueueConfig {
+    /// The longest body that the queue takes.
+    pub fn body_limit(&self) -> u64 {
+        match self.max_message_bytes {
+            0 => MAX_BODY_BYTES as u64,
+            limit => limit.min(MAX_BODY_BYTES as u64),
+        }
+    }
+
     fn flags(&self) -> u64 {
         let flags = [
             (JOURNALED, self.journaled),
@@ -206,7 +214,7 @@ impl Definition {
         let values = [
             or_none(config.max_messages),
             or_none(config.max_bytes),
-            or_none(config.max_message_bytes).min(MAX_BODY_BYTES as u64),
+            config.body_limit(),
             or_none(config.max_readers.into()),
             or_none(if config.timed {
                 config.stale_nanoseconds()

@@ -21,6 +21,20 @@ pub struct Directory<'a> {
     guard: Guard<'a>,
 }
 
+/// What must hold of a queue for it to be deleted.
+#[derive(Debug, Clone, Copy)]
+pub struct Idleness {
+    pub no_connections: bool,
+    /// Nor room that is reserved for any.
+    pub no_messages: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Obstacle {
+    Connections,
+    Messages,
+}
+
 /// Never zero.
 fn name_checksum(name: &str) -> u64 {
     1 << 32 | u64::from(crc32fast::hash(name.as_bytes()))
@@ -166,10 +180,10 @@ impl<'a> Directory<'a> {
         self.commit(&change, definition.stores(queue.settings()))
     }
 
-    /// Replaces or removes a user's record that lives in memory alone.
-    pub fn set_transient(&self, key: &[u8], value: Option<&[u8]>) -> Result<()> {
+    /// Replaces or removes a user's record.
+    pub fn set_value(&self, key: &[u8], value: Option<&[u8]>, durable: bool) -> Result<()> {
         let change = match value {
-            Some(value) => RecordChange::set(Space::User, key, value, false)?,
+            Some(value) => RecordChange::set(Space::User, key, value, durable)?,
             None => RecordChange::remove(Space::User, key)?,
         };
         let mut commit = Commit::new(self.core);
@@ -395,10 +409,36 @@ impl<'a> Directory<'a> {
         if !queue.has_live_connections()? {
             return self.remove(name, queue);
         }
+        self.mark_deleted(name, queue, &definition, false)
+    }
+
+    pub fn delete_if(&self, name: &str, needs: Idleness) -> Result<Option<Obstacle>> {
+        let (queue, definition) = self.require_active(name)?;
+        if queue.has_live_connections()? && needs.no_connections {
+            return Ok(Some(Obstacle::Connections));
+        }
+        match self.mark_deleted(name, queue, &definition, needs.no_messages) {
+            Err(error) if error.kind() == ErrorKind::QueueFull => Ok(Some(Obstacle::Messages)),
+            deleted => deleted.map(|()| None),
+        }
+    }
+
+    fn mark_deleted(
+        &self,
+        name: &str,
+        queue: Queue<'a>,
+        definition: &Definition,
+        only_if_empty: bool,
+    ) -> Result<()> {
         // The definition stays in memory for those connected, and leaves the journal now.
         let change =
             RecordChange::set(Space::Queues, name.as_bytes(), &definition.encode(), false)?;
-        self.commit(&change, [(&queue.settings().deleting, 1)])?;
+        self.run(&change, |commit| {
+            commit.store([(&queue.settings().deleting, 1)]);
+            if only_if_empty {
+                commit.require_empty(queue);
+            }
+        })?;
         // Its last user may have left just before the mark was there to see.
         self.sweep(queue).map(drop)
     }

@@ -22,6 +22,8 @@ pub struct QueueInfo {
     /// Messages on the queue, held ones included.
     pub depth: u64,
     pub bytes: u64,
+    /// Messages for which writers have set room aside.
+    pub reserved: u64,
     pub last_sequence: u64,
     pub written: u64,
     pub read: u64,
@@ -109,6 +111,7 @@ impl QueueRecord {
             deleting: self.settings.deleting.get() != 0,
             depth: excess(&writing.last_sequence, &reading.removed),
             bytes: excess(&writing.bytes, &reading.removed_bytes),
+            reserved: writing.reserved.get(),
             last_sequence: writing.last_sequence.get(),
             written: excess(&writing.last_sequence, &writing.sequence_at_reset)
                 .wrapping_add(writing.passed_on.get())

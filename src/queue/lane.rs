@@ -20,7 +20,7 @@ use crate::region::{Owner, Window, rarely};
 use crate::sys::clock;
 
 /// The most that [`Plain::properties`] takes.
-pub const PLAIN_PROPERTIES_BYTES: usize = 128;
+pub const PLAIN_PROPERTIES_BYTES: usize = 384;
 
 #[derive(Clone, Copy)]
 pub struct Lane<'a> {

@@ -13,6 +13,10 @@ pub const RECORD_MARK: u64 = u64::from_le_bytes(*b"IQRQUEUE");
 pub const DELETED_MARK: u64 = u64::from_le_bytes(*b"DELETED!");
 pub const CHUNK_HEADER_BYTES: u64 = size_of::<Chunk>() as u64;
 pub const ENTRY_HEADER_BYTES: u64 = size_of::<EntryHeader>() as u64;
+/// In a seat: the reader admits no other.
+pub const ALONE: u64 = 1 << 32;
+/// In a seat: the reader takes no more, so it is in nobody's way.
+pub const RETIRED: u64 = 1 << 33;
 /// Where the bytes start in a block of a long body.
 pub const BODY_BLOCK_HEADER_BYTES: u64 = 64;
 
@@ -196,7 +200,7 @@ pub mark: Word,
     pub struct ConnectionRecord {
         pub block: Block,
         pub owner: Word,
-        /// A reader's seat plus one; zero for writers and browsers.
+        /// A reader's seat plus one, below `ALONE` and `RETIRED`; zero for writers and browsers.
         pub seat: Word,
         pub held: Word,
         pub abandoned: Word,

@@ -1,5 +1,6 @@
 //! System calls, behind safe functions.
 
+pub mod charset;
 pub mod clock;
 pub mod file;
 pub mod futex;

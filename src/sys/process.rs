@@ -140,6 +140,26 @@ pub fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+/// Runs `handler` when the calling thread ends, but not when the process exits. Rust's own
+/// thread-locals end before the program's exit handlers, which may still need them.
+pub struct AtThreadExit(Option<libc::pthread_key_t>);
+
+impl AtThreadExit {
+    pub fn new(handler: extern "C" fn(*mut libc::c_void)) -> Self {
+        let mut key = 0;
+        // SAFETY: `key` is writable, and the library is never unloaded.
+        let failure = unsafe { libc::pthread_key_create(&mut key, Some(handler)) };
+        Self((failure == 0).then_some(key))
+    }
+
+    pub fn arm(&self) {
+        if let Some(key) = self.0 {
+            // SAFETY: the key is ours, and its value is only ever compared with null.
+            unsafe { libc::pthread_setspecific(key, ptr::dangling()) };
+        }
+    }
+}
+
 pub fn name() -> [u8; 16] {
     let mut name = [0; 16];
     let text = fs::read("/proc/self/comm").unwrap_or_default();

@@ -23,6 +23,10 @@ pub fn to_quadword(time: Timestamp, hub_offset: i64) -> i64 {
     UNIX_EPOCH + ticks + zone_offset(ticks)
 }
 
+pub(crate) fn in_utc(time: Timestamp) -> Calendar {
+    Calendar::from_quadword(UNIX_EPOCH + (time.0 / NANOSECONDS_PER_TICK as u64) as i64)
+}
+
 /// Remembers one [`to_quadword`], since the coarse clock gives many messages one time.
 pub(crate) struct LastQuadword {
     time: Timestamp,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use iqr::catalog::{Family, ROUTINES};
+use iqr::catalog::{Family, MQI_CALLS, ROUTINES};
 
 use crate::calls::CALLS;
 use crate::installation::{Linking, make_install, prefix, quietly, source, symbols};
@@ -26,6 +26,7 @@ fn documented() -> BTreeSet<String> {
                 .flat_map(|&convention| call.symbols(convention))
         })
         .chain(of_pams)
+        .chain(MQI_CALLS.iter().map(|(name, _)| name.to_string()))
         .collect()
 }
 
@@ -70,6 +71,8 @@ fn the_vms_library_names_link() {
         ["-lhub", "-liqrss"],
         ["-l:libhub.a", "-l:libiqrss.a"],
         ["-lpatch_maq", "-l:libiqr_patch_mqd.a"],
+        ["-lmqm", "-l:libmqic_r.a"],
+        ["-l:libmqm_r.a", "-lmqic"],
         ["-ldmq", "-l:libdmqcl.a"],
         ["-l:libdmq.a", "-ldmqcl"],
         ["-l:libpatch_maq.a", "-liqr_patch_mqd"],

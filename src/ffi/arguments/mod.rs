@@ -6,6 +6,7 @@ pub mod item_list;
 mod list;
 pub mod plain;
 pub mod strings;
+pub mod structure;
 
 use std::ffi::c_void;
 use std::ptr::NonNull;

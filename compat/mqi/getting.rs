@@ -1,0 +1,441 @@
+//! `MQGET`: waiting, browsing and taking.
+
+use std::mem::offset_of;
+use std::time::{Duration, Instant};
+
+use super::envelope::{self, Envelope};
+use super::handle::Handle;
+use super::host::Host;
+use super::opening::INPUT;
+use super::reason::{Completion, DONE, Outcome, Reason, require};
+use super::receipt::{Copied, Get, Memo};
+use super::reports;
+use super::resolution::Path;
+use super::selection::{BROWSING, Selection, UNDER_CURSOR};
+use super::session::{Session, check_state};
+use super::tables::*;
+use super::text::{NameField, padded};
+use super::triggers::{self, Cause, Rounds};
+use super::unit::Unit;
+use crate::hub::{Browser, Delivery, Order, Place, Reader, Timestamp, Watch};
+use crate::{Error, ErrorKind};
+
+/// A queue that is open for input or browsing.
+pub struct Inlet {
+    reader: Option<Reader>,
+    browser: Option<Browser>,
+    watch: Watch,
+    name: String,
+    padded_name: NameField,
+    queue_id: u64,
+    order: Order,
+    is_inhibited: bool,
+    /// For an initiation queue that is open for input.
+    rounds: Option<Rounds>,
+    cursor: Option<Place>,
+    /// Of the last message taken, if the handle saves that.
+    context: Option<Box<Option<MQMD>>>,
+    memo: Memo,
+}
+
+/// What becomes of a message that a get has found.
+enum Step {
+    Gone(Copied),
+    /// It is held, for a unit of work or for its report.
+    Held(Copied, u64, Vec<u8>),
+    Overdue(Envelope, u64, Vec<u8>),
+}
+
+/// Why it stays.
+enum Left {
+    TooLong(Box<Copied>),
+    Refused(Reason),
+    /// This put of the unit's own comes first.
+    Overtaken(usize),
+}
+
+impl Inlet {
+    pub fn open(host: &Host, path: &Path, options: i32) -> Outcome<Self> {
+        let (queue, hub) = (path.end(), host.hub());
+        let mode = match options & INPUT {
+            MQOO_INPUT_AS_Q_DEF => queue.number("DEFSOPT"),
+            mode => mode,
+        };
+        let reader = match mode {
+            0 => None,
+            MQOO_INPUT_SHARED if queue.is("SHARE", "SHARE") => Some(hub.reader(&queue.name)?),
+            _ => Some(hub.exclusive_reader(&queue.name)?),
+        };
+        let browser = (options & MQOO_BROWSE != 0)
+            .then(|| hub.browser(&queue.name))
+            .transpose()?;
+        let watch = reader
+            .as_ref()
+            .map(Reader::watch)
+            .or(browser.as_ref().map(Browser::watch));
+        let mut inlet = Self {
+            watch: watch.ok_or(Reason(MQRC_OPTIONS_ERROR))?,
+            reader,
+            browser,
+            name: queue.name.clone(),
+            padded_name: padded(&queue.name),
+            queue_id: path.queue_id(),
+            order: Order::Priority,
+            is_inhibited: false,
+            rounds: None,
+            cursor: None,
+            context: (options & MQOO_SAVE_ALL_CONTEXT != 0).then(Box::default),
+            memo: Memo::default(),
+        };
+        inlet.follow(host, path).map(|()| inlet)
+    }
+
+    /// Takes up what the definitions say now.
+    pub fn follow(&mut self, host: &Host, path: &Path) -> Outcome<()> {
+        self.order = if path.end().is("MSGDLVSQ", "FIFO") {
+            Order::Arrival
+        } else {
+            Order::Priority
+        };
+        self.is_inhibited = path.inhibits("GET");
+        if self.reader.is_some()
+            && self.rounds.is_none()
+            && host.manager.is_initiation_queue(&self.name)?
+        {
+            self.rounds = Some(Rounds::default());
+        }
+        Ok(())
+    }
+
+    pub fn saved_context(&self) -> Option<MQMD> {
+        **self.context.as_ref()?
+    }
+
+    /// Gives the queue's name if it was open for input.
+    pub fn close(self, unit: &Unit) -> Option<String> {
+        let reader = self.reader?;
+        if unit.touches(self.queue_id) {
+            // If this fails, an exclusive reader is kept out until the unit ends.
+            let _ = reader.retire();
+        }
+        Some(self.name)
+    }
+
+    /// After `None` nothing has happened.
+    #[inline(always)]
+    fn take_quickly(&mut self, host: &Host, get: &mut Get<'_>) -> Option<()> {
+        if self.is_inhibited || self.context.is_some() {
+            return None;
+        }
+        let wanted = get.simple_wish(host)?;
+        self.reader
+            .as_ref()?
+            .remove_quickly(self.order, |message| self.memo.copy(message, wanted, get))?;
+        get.gmo
+            .set(offset_of!(MQGMO, ResolvedQName), &self.padded_name);
+        Some(())
+    }
+
+    fn attempt(
+        &mut self,
+        host: &mut Host,
+        unit: &mut Unit,
+        selection: &Selection,
+        get: &mut Get<'_>,
+    ) -> Outcome<Option<Reason>> {
+        require(!self.is_inhibited, MQRC_GET_INHIBITED)?;
+        if self.rounds.as_mut().is_some_and(Rounds::is_due) {
+            triggers::consider_all(host, &self.name, Cause::Round);
+        }
+        let under_cursor = match self.cursor {
+            _ if !selection.has(UNDER_CURSOR) => None,
+            cursor => Some(cursor.ok_or(Reason(MQRC_NO_MSG_UNDER_CURSOR))?.sequence),
+        };
+        let copied = match selection.has(BROWSING) {
+            true => self.browse(host, selection, under_cursor, get)?,
+            false => self.take(host, unit, selection, under_cursor, get)?,
+        };
+        require(
+            copied.is_some() || under_cursor.is_none(),
+            MQRC_NO_MSG_UNDER_CURSOR,
+        )?;
+        Ok(copied.map(|copied| {
+            if let Some(context) = &mut self.context {
+                **context = (copied.is_delivered() && !selection.has(BROWSING))
+                    .then_some(copied.envelope.md);
+            }
+            get.gmo
+                .set(offset_of!(MQGMO, ResolvedQName), &self.padded_name);
+            get.finish(host, selection, copied)
+        }))
+    }
+
+    fn browse(
+        &mut self,
+        host: &Host,
+        selection: &Selection,
+        under_cursor: Option<u64>,
+        get: &mut Get<'_>,
+    ) -> Outcome<Option<Copied>> {
+        let browser = self
+            .browser
+            .as_ref()
+            .ok_or(Reason(MQRC_NOT_OPEN_FOR_BROWSE))?;
+        if selection.has(MQGMO_BROWSE_FIRST) {
+            self.cursor = None;
+        }
+        let after = self.cursor.filter(|_| under_cursor.is_none());
+        let found = selection.search(host, self.order, after, under_cursor, |select| {
+            browser.peek_with(select, |message| {
+                let mut envelope = Envelope::of_queued(
+                    host,
+                    message.header(),
+                    &message.properties(),
+                    message.now(),
+                );
+                envelope.md.BackoutCount = message.header().deliveries.min(i32::MAX as u32) as i32;
+                Ok((
+                    get.copy(host, selection, envelope, message)?,
+                    message.header().place(),
+                ))
+            })
+        })?;
+        let Some((copied, place)) = found else {
+            return Ok(None);
+        };
+        selection.check_supported(&copied.envelope.md)?;
+        if copied.is_delivered() {
+            self.cursor = Some(place);
+        }
+        Ok(Some(copied))
+    }
+
+    fn take(
+        &mut self,
+        host: &mut Host,
+        unit: &mut Unit,
+        selection: &Selection,
+        under_cursor: Option<u64>,
+        get: &mut Get<'_>,
+    ) -> Outcome<Option<Copied>> {
+        let reader = self
+            .reader
+            .as_mut()
+            .ok_or(Reason(MQRC_NOT_OPEN_FOR_INPUT))?;
+        let (queue_id, order) = (self.queue_id, self.order);
+        let own_put = |unit: &Unit, rival: Option<u8>| {
+            let is_wanted = |it: &Envelope| {
+                selection.takes_into_unit(it)
+                    && selection.matches(&it.md)
+                    && it.expires.is_none_or(|at| at > Timestamp::now())
+            };
+            (under_cursor.is_none()
+                && selection.has(MQGMO_SYNCPOINT | MQGMO_SYNCPOINT_IF_PERSISTENT))
+            .then(|| unit.own_put(queue_id, order, rival, is_wanted))?
+        };
+        loop {
+            let mut left = None;
+            let found = selection.search(host, order, None, under_cursor, |select| {
+                let visit = |message: &Delivery<'_>| {
+                    let overtaken =
+                        own_put(unit, Some(message.header().priority)).map(Left::Overtaken);
+                    let step = match overtaken {
+                        Some(overtaken) => Err(overtaken),
+                        None => weigh(host, unit, queue_id, selection, message, get)?,
+                    };
+                    step.map_err(|why| {
+                        left = Some(why);
+                        Error::new(ErrorKind::BufferTooSmall, "the message stays")
+                    })
+                };
+                reader.take_with(select, visit, |step| matches!(step, Step::Gone(_)))
+            });
+            let own = match (left, found) {
+                (Some(Left::TooLong(copied)), _) => return Ok(Some(*copied)),
+                (Some(Left::Refused(reason)), _) => return Err(reason),
+                (Some(Left::Overtaken(index)), _) => Some(index),
+                (None, found) => match found? {
+                    None => own_put(unit, None),
+                    Some(Step::Gone(copied)) => return Ok(Some(copied)),
+                    Some(Step::Held(copied, sequence, excerpt)) => {
+                        let unit = selection.takes_into_unit(&copied.envelope).then_some(unit);
+                        settle(
+                            host,
+                            unit,
+                            reader,
+                            (queue_id, sequence),
+                            MQFB_COD,
+                            &copied.envelope,
+                            &excerpt,
+                        )?;
+                        return Ok(Some(copied));
+                    }
+                    Some(Step::Overdue(envelope, sequence, excerpt)) => {
+                        settle(
+                            host,
+                            None,
+                            reader,
+                            (queue_id, sequence),
+                            MQFB_EXPIRATION,
+                            &envelope,
+                            &excerpt,
+                        )?;
+                        continue;
+                    }
+                },
+            };
+            return own
+                .map(|index| take_own(host, unit, selection, index, get))
+                .transpose();
+        }
+    }
+}
+
+/// Under the queue's lock: copies the message for the program, and decides what becomes of it.
+fn weigh(
+    host: &Host,
+    unit: &Unit,
+    queue_id: u64,
+    selection: &Selection,
+    message: &Delivery<'_>,
+    get: &mut Get<'_>,
+) -> crate::Result<Result<Step, Left>> {
+    let (header, properties) = (message.header(), message.properties());
+    let envelope = Envelope::of_queued(host, header, &properties, message.now());
+    let excerpt = |feedback: i32| {
+        let bytes = reports::wanted_bytes(envelope.md.Report, feedback)
+            .map(|bytes| bytes.min(header.body_bytes));
+        let mut excerpt = vec![0; bytes.unwrap_or(0)];
+        if !excerpt.is_empty() {
+            message.read_field(0, &mut excerpt)?;
+        }
+        crate::Result::Ok(bytes.map(|_| excerpt))
+    };
+    if envelope::is_overdue(&properties, message.now()) {
+        return Ok(Ok(Step::Overdue(
+            envelope,
+            header.sequence,
+            excerpt(MQFB_EXPIRATION)?.unwrap_or_default(),
+        )));
+    }
+    let (excerpt, is_in_unit) = (excerpt(MQFB_COD)?, selection.takes_into_unit(&envelope));
+    let has_room = || {
+        if is_in_unit {
+            unit.check_room(host, queue_id, excerpt.as_ref().map_or(0, Vec::len))
+        } else {
+            Ok(())
+        }
+    };
+    if let Err(reason) = selection
+        .check_supported(&envelope.md)
+        .and_then(|()| has_room())
+    {
+        return Ok(Err(Left::Refused(reason)));
+    }
+    let copied = get.copy(host, selection, envelope, message)?;
+    Ok(match excerpt {
+        _ if !copied.is_delivered() => Err(Left::TooLong(copied.into())),
+        None if !is_in_unit => Ok(Step::Gone(copied)),
+        excerpt => Ok(Step::Held(
+            copied,
+            header.sequence,
+            excerpt.unwrap_or_default(),
+        )),
+    })
+}
+
+/// Gives a held message and its report to the unit of work, or commits them by themselves.
+fn settle(
+    host: &mut Host,
+    unit: Option<&mut Unit>,
+    reader: &mut Reader,
+    (queue_id, sequence): (u64, u64),
+    feedback: i32,
+    envelope: &Envelope,
+    excerpt: &[u8],
+) -> Outcome<()> {
+    let mut alone = None;
+    let unit = unit.unwrap_or_else(|| alone.insert(Unit::new(host)));
+    unit.outbox.report(host, feedback, envelope, excerpt);
+    unit.get(reader, queue_id, sequence)?;
+    alone.map_or(Ok(()), |mut alone| alone.commit(host))
+}
+
+fn take_own(
+    host: &mut Host,
+    unit: &mut Unit,
+    selection: &Selection,
+    index: usize,
+    get: &mut Get<'_>,
+) -> Outcome<Copied> {
+    let letter = unit.own_letter(index);
+    selection.check_supported(&letter.envelope.md)?;
+    let copied = get.copy_letter(selection, letter);
+    if copied.is_delivered() {
+        unit.get_own(host, index);
+    }
+    Ok(copied)
+}
+
+impl Session {
+    #[inline(always)]
+    pub fn get(&mut self, number: i32, get: &mut Get<'_>) -> Completion {
+        let handle = self.handles.get(number)?;
+        handle.refresh(&self.host)?;
+        if let Some(inlet) = &mut handle.inlet
+            && inlet.take_quickly(&self.host, get).is_some()
+        {
+            return Ok(DONE);
+        }
+        self.get_the_long_way(number, get)
+    }
+
+    #[inline(never)]
+    fn get_the_long_way(&mut self, number: i32, get: &mut Get<'_>) -> Completion {
+        let Self {
+            host,
+            handles,
+            unit,
+            waiter,
+            ..
+        } = self;
+        let (handle, gmo) = (handles.get(number)?, get.gmo.load());
+        let selection = Selection::new(get.md.load(), &gmo)?;
+        require(
+            !selection.has(BROWSING | UNDER_CURSOR) || handle.options & MQOO_BROWSE != 0,
+            MQRC_NOT_OPEN_FOR_BROWSE,
+        )?;
+        require(
+            selection.has(BROWSING) || handle.options & INPUT != 0,
+            MQRC_NOT_OPEN_FOR_INPUT,
+        )?;
+        let mut attempt = |handle: &mut Handle| {
+            host.refresh()?;
+            check_state(host, selection.has(MQGMO_FAIL_IF_QUIESCING))?;
+            handle.refresh(host)?;
+            let inlet = handle
+                .inlet
+                .as_mut()
+                .ok_or(Reason(MQRC_NOT_OPEN_FOR_INPUT))?;
+            match inlet.take_quickly(host, get) {
+                Some(()) => Ok(Some(DONE)),
+                None => inlet.attempt(host, unit, &selection, get),
+            }
+        };
+        let mut found = attempt(handle)?;
+        if found.is_none()
+            && selection.has(MQGMO_WAIT)
+            && gmo.WaitInterval != 0
+            && let Some(inlet) = &handle.inlet
+        {
+            let patience = u64::try_from(gmo.WaitInterval)
+                .ok()
+                .map(Duration::from_millis);
+            let (watch, deadline) = (inlet.watch.clone(), patience.map(|it| Instant::now() + it));
+            found = waiter
+                .wait_for(&[&watch], deadline, || Ok(attempt(handle).transpose()))?
+                .transpose()?;
+        }
+        found.ok_or(Reason(MQRC_NO_MSG_AVAILABLE))
+    }
+}

@@ -1,0 +1,178 @@
+//! From the name that a program opens to the local queue that takes its messages.
+
+use super::admin::{Family, Kind, Manager, Object};
+use super::headers::Address;
+use super::reason::{Outcome, Reason, require};
+use super::tables::*;
+use super::text::{padded, text_of};
+
+pub struct Path {
+    /// The definitions that were passed. The first gives the defaults, and the last is `end`.
+    steps: Vec<Object>,
+    /// Where messages go from `end`, if that is a transmission queue on their way.
+    pub remote: Option<Address>,
+}
+
+/// The reasons for a transmission queue that is missing, is no local queue, or has another usage.
+type Faults = [i32; 3];
+const NAMED: Faults = [
+    MQRC_UNKNOWN_XMIT_Q,
+    MQRC_XMIT_Q_TYPE_ERROR,
+    MQRC_XMIT_Q_USAGE_ERROR,
+];
+const DEFAULT: Faults = [
+    MQRC_UNKNOWN_DEF_XMIT_Q,
+    MQRC_DEF_XMIT_Q_TYPE_ERROR,
+    MQRC_DEF_XMIT_Q_USAGE_ERROR,
+];
+
+struct Walk<'a> {
+    manager: &'a Manager,
+    steps: Vec<Object>,
+}
+
+pub fn is_local(manager: &Manager, name: &str) -> bool {
+    name.is_empty() || name == manager.name()
+}
+
+impl Path {
+    /// It ends at a local queue, or at a model that was named directly.
+    pub fn to(manager: &Manager, address: &Address) -> Outcome<Self> {
+        let mut walk = Walk {
+            manager,
+            steps: Vec::new(),
+        };
+        let remote = walk.start(&text_of(&address.manager), &text_of(&address.queue))?;
+        Ok(Self {
+            steps: walk.steps,
+            remote,
+        })
+    }
+
+    pub fn first(&self) -> &Object {
+        &self.steps[0]
+    }
+
+    pub fn end(&self) -> &Object {
+        &self.steps[self.steps.len() - 1]
+    }
+
+    /// Zero for a model.
+    pub fn queue_id(&self) -> u64 {
+        self.end().queue.as_ref().map_or(0, |queue| queue.id)
+    }
+
+    /// Whether a remote queue's definition is on the way, even one that leads back here.
+    pub fn is_for_output_only(&self) -> bool {
+        self.remote.is_some() || self.steps.iter().any(|step| step.kind == Kind::Remote)
+    }
+
+    /// `operation` is `PUT` or `GET`.
+    pub fn inhibits(&self, operation: &str) -> bool {
+        self.steps.iter().any(|step| step.is(operation, "DISABLED"))
+    }
+
+    pub fn destination(&self, manager: &Manager) -> Address {
+        self.remote.unwrap_or_else(|| self.local_end(manager))
+    }
+
+    pub fn local_end(&self, manager: &Manager) -> Address {
+        Address {
+            queue: padded(&self.end().name),
+            manager: padded(manager.name()),
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn find(&self, name: &str) -> Outcome<Option<Object>> {
+        Ok(self.manager.find(Family::Queue, name)?)
+    }
+
+    fn start(&mut self, at: &str, queue: &str) -> Outcome<Option<Address>> {
+        if is_local(self.manager, at) {
+            return self.local_name(queue);
+        }
+        require(!queue.is_empty(), MQRC_REMOTE_Q_NAME_ERROR)?;
+        match self.find(at)? {
+            Some(alias) if alias.kind == Kind::Remote && alias.is("RNAME", "") => {
+                let (at, way) = (
+                    alias.text("RQMNAME").to_owned(),
+                    alias.text("XMITQ").to_owned(),
+                );
+                self.steps.push(alias);
+                match is_local(self.manager, &at) && way.is_empty() {
+                    true => self.local_name(queue),
+                    false => self.leave(&at, queue, &way),
+                }
+            }
+            _ => self.leave(at, queue, ""),
+        }
+    }
+
+    fn local_name(&mut self, name: &str) -> Outcome<Option<Address>> {
+        let mut object = self.find(name)?.ok_or(Reason(MQRC_UNKNOWN_OBJECT_NAME))?;
+        if object.kind == Kind::Alias {
+            let base = self
+                .find(object.text("TARGET"))?
+                .ok_or(Reason(MQRC_UNKNOWN_ALIAS_BASE_Q))?;
+            require(
+                matches!(base.kind, Kind::Local | Kind::Remote),
+                MQRC_ALIAS_BASE_Q_TYPE_ERROR,
+            )?;
+            self.steps.push(std::mem::replace(&mut object, base));
+        }
+        let has_passed_remote = self
+            .steps
+            .iter()
+            .any(|step| step.kind == Kind::Remote && !step.is("RNAME", ""));
+        require(
+            object.kind != Kind::Model || self.steps.is_empty(),
+            MQRC_Q_TYPE_ERROR,
+        )?;
+        let [queue, at, way] =
+            ["RNAME", "RQMNAME", "XMITQ"].map(|keyword| object.text(keyword).to_owned());
+        let is_remote = object.kind == Kind::Remote;
+        self.steps.push(object);
+        if !is_remote {
+            return Ok(None);
+        }
+        require(!queue.is_empty(), MQRC_REMOTE_Q_NAME_ERROR)?;
+        require(!at.is_empty(), MQRC_UNKNOWN_REMOTE_Q_MGR)?;
+        if at == self.manager.name() && way.is_empty() {
+            // Definitions that lead back here could lead round for ever.
+            require(!has_passed_remote, MQRC_UNKNOWN_REMOTE_Q_MGR)?;
+            return self.local_name(&queue);
+        }
+        self.leave(&at, &queue, &way)
+    }
+
+    /// By the transmission queue `way`, or else one named like the queue manager, or else the default.
+    fn leave(&mut self, at: &str, queue: &str, way: &str) -> Outcome<Option<Address>> {
+        if !way.is_empty() {
+            self.transmission_queue(way, NAMED)?;
+        } else if self.find(at)?.is_some() {
+            self.transmission_queue(at, NAMED)?;
+        } else {
+            let own = self.manager.own()?;
+            require(!own.is("DEFXMITQ", ""), MQRC_UNKNOWN_REMOTE_Q_MGR)?;
+            self.transmission_queue(own.text("DEFXMITQ"), DEFAULT)?;
+        }
+        Ok(Some(Address {
+            queue: padded(queue),
+            manager: padded(at),
+        }))
+    }
+
+    fn transmission_queue(
+        &mut self,
+        name: &str,
+        [missing, wrong_type, wrong_usage]: Faults,
+    ) -> Outcome<()> {
+        let object = self.find(name)?.ok_or(Reason(missing))?;
+        require(object.kind == Kind::Local, wrong_type)?;
+        require(object.is_transmission_queue(), wrong_usage)?;
+        self.steps.push(object);
+        Ok(())
+    }
+}
