@@ -33,6 +33,11 @@ pub fn require_at_most_one(options: i32, among: i32) -> Outcome<()> {
 }
 
 impl Reason {
+    /// Whether it says that the queue manager is ending, or has ended.
+    pub fn is_ending(self) -> bool {
+        matches!(self.0, MQRC_Q_MGR_QUIESCING | MQRC_CONNECTION_BROKEN)
+    }
+
     /// Whether the same put may succeed later, with no definition changed but an inhibition.
     pub fn may_pass(self) -> bool {
         matches!(

@@ -25,6 +25,19 @@ fn record_key(object: &Object) -> Vec<u8> {
     }
 }
 
+impl Family {
+    pub fn check_name(self, name: &str) -> Done {
+        let longest = match self {
+            Self::Channel => MQ_CHANNEL_NAME_LENGTH as usize,
+            _ => NAME_BYTES,
+        };
+        match is_object_name(name) && name.len() <= longest {
+            true => Ok(()),
+            false => Err(Refusal::BadName(longest)),
+        }
+    }
+}
+
 impl Manager {
     /// Makes the `SYSTEM.` objects, unless that has been done before.
     pub fn set_up(&self) -> Done {
@@ -73,14 +86,7 @@ impl Manager {
     /// A local queue that is replaced keeps its messages.
     pub fn define(&self, object: Object, replace: bool) -> Done {
         let family = object.kind.family();
-        let longest = if family == Family::Channel {
-            MQ_CHANNEL_NAME_LENGTH as usize
-        } else {
-            NAME_BYTES
-        };
-        if !is_object_name(&object.name) || object.name.len() > longest {
-            return Err(Refusal::BadName(longest));
-        }
+        family.check_name(&object.name)?;
         match self.find(family, &object.name)? {
             None => self.add(object),
             Some(other) if other.kind != object.kind => Err(Refusal::WrongType(other.kind)),

@@ -81,7 +81,19 @@ impl Manager {
 
     /// What a blank name means: `IQRHUB`, or else the one that was made the default.
     pub fn default_name(location: &Location) -> Result<String> {
-        Location::default_hub().or_else(|_| {
+        // IQR's utilities make hubs in upper case, however `IQRHUB` is spelled.
+        let as_made = |name: String| {
+            let (hubs, folded) = (
+                location.hubs().unwrap_or_default(),
+                name.to_ascii_uppercase(),
+            );
+            if !hubs.contains(&name) && hubs.contains(&folded) {
+                folded
+            } else {
+                name
+            }
+        };
+        Location::default_hub().map(as_made).or_else(|_| {
             let detail = "no queue manager was named, none is the default, and IQRHUB is not set";
             Self::noted_default(location).ok_or_else(|| Error::new(ErrorKind::NoDefaultHub, detail))
         })
