@@ -11,18 +11,37 @@ use crate::{escape, progress};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
-/// Scripts rely on these numbers.
 #[derive(Debug, Clone, Copy)]
 pub enum Status {
-    Failed = 1,
-    Usage = 2,
-    NotFound = 3,
-    NoMessage = 4,
-    FullOrInUse = 5,
-    NoPermission = 6,
-    Damaged = 7,
-    Torn = 8,
-    Unwell = 9,
+    Failed,
+    Usage,
+    NotFound,
+    NoMessage,
+    FullOrInUse,
+    NoPermission,
+    Damaged,
+    Torn,
+    Unwell,
+    /// MQ's commands have IBM's numbers.
+    Ibm(u8),
+}
+
+impl Status {
+    /// Scripts rely on these numbers.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Failed => 1,
+            Self::Usage => 2,
+            Self::NotFound => 3,
+            Self::NoMessage => 4,
+            Self::FullOrInUse => 5,
+            Self::NoPermission => 6,
+            Self::Damaged => 7,
+            Self::Torn => 8,
+            Self::Unwell => 9,
+            Self::Ibm(code) => code,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -78,7 +97,7 @@ impl Failure {
         if let Some(hint) = self.hint {
             notice(hint);
         }
-        ExitCode::from(self.status as u8)
+        ExitCode::from(self.status.code())
     }
 }
 

@@ -10,6 +10,7 @@ mod iqr_test;
 pub mod iqu;
 mod manual;
 mod messages;
+mod mq;
 pub mod names;
 mod port_check;
 pub mod qit;
@@ -84,6 +85,18 @@ macro_rules! plain {
     };
 }
 
+/// One of IBM MQ's, which has a link of its own and IBM's exit statuses.
+macro_rules! control {
+    ($name:literal, $table:ty, $run:path) => {
+        Command {
+            name: $name,
+            link: $name,
+            table: <$table>::command,
+            run: |words| mq::run($name, words, $run),
+        }
+    };
+}
+
 /// Under the headings of `iqr --help`.
 pub const SECTIONS: &[(&str, &[Command])] = &[
     (
@@ -152,6 +165,18 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
                 router::certificates::Certificates,
                 router::certificates::run
             ),
+        ],
+    ),
+    (
+        "IBM MQ's commands",
+        &[
+            control!("crtmqm", mq::crtmqm::Crtmqm, mq::crtmqm::run),
+            control!("strmqm", mq::lifecycle::Strmqm, mq::lifecycle::start),
+            control!("endmqm", mq::lifecycle::Endmqm, mq::lifecycle::end),
+            control!("dltmqm", mq::lifecycle::Dltmqm, mq::lifecycle::delete),
+            control!("dspmq", mq::dspmq::Dspmq, mq::dspmq::run),
+            control!("runmqsc", mq::Runmqsc, mq::runmqsc),
+            control!("runmqtrm", mq::runmqtrm::Runmqtrm, mq::runmqtrm::run),
         ],
     ),
     ("Porting", &[port_check::COMMAND, drivers::CC, drivers::FC]),

@@ -10,8 +10,8 @@ use iqr::dmq::{Group, GroupId};
 use iqr::hub::{Hub, Location};
 use tempfile::TempDir;
 
-const LINKS: &str =
-    "iqr iqu qit dqit dmpque dmpqlck iqr_test tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr";
+const LINKS: &str = "iqr iqu qit dqit dmpque dmpqlck iqr_test tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr \
+     crtmqm strmqm endmqm dltmqm dspmq runmqsc runmqtrm";
 
 pub struct Site(TempDir);
 

@@ -165,7 +165,7 @@ fn end_with_terminal() {
     while io::stdout().is_terminal() {
         thread::sleep(LONGEST_WAIT);
     }
-    std::process::exit(Status::Failed as i32);
+    std::process::exit(Status::Failed.code().into());
 }
 
 fn show(
