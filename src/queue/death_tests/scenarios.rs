@@ -448,7 +448,7 @@ pub const SCENARIOS: &[Scenario] = &[
             hub.browser("DISK").unwrap(),
         );
         let queue = hub.core().queue(1).unwrap();
-        queue.abandon(queue.connect_reader().unwrap()).unwrap();
+        queue.abandon(queue.connect_reader(false).unwrap()).unwrap();
     })
     .after(|hub| assert!(hub.add_queue("NEW", &limited(false, 1)).unwrap())),
     Scenario::attached("a write that fills the container", |hub| {
