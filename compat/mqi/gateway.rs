@@ -7,7 +7,7 @@ use super::host::Host;
 use super::outbox::Outbox;
 use super::reason::{Outcome, Reason, require};
 use super::tables::*;
-use super::text::padded;
+use super::text::{padded, text_of};
 use crate::Result;
 use crate::hub::{Outgoing, Timestamp, Transaction};
 
@@ -27,6 +27,21 @@ pub enum SetAside {
 }
 
 impl Gateway {
+    /// What a transmission queue adds to a message.
+    pub const HEADER_BYTES: usize = size_of::<MQXQH>();
+    pub const TOO_BIG_FOR_CHANNEL: Reason = Reason(MQRC_MSG_TOO_BIG_FOR_CHANNEL);
+
+    /// `QUEUE at MANAGER`, for people.
+    pub fn target(message: &Outgoing<'_>) -> String {
+        match headers::split::<MQXQH>(message.body) {
+            Some((header, _)) if header.StrucId == MQXQH_STRUC_ID => {
+                let (queue, manager) = (&header.RemoteQName, &header.RemoteQMgrName);
+                format!("{} at {}", text_of(queue), text_of(manager))
+            }
+            _ => "an unknown queue".into(),
+        }
+    }
+
     pub fn new(manager: Manager) -> Result<Self> {
         Ok(Self {
             host: Host::new(manager)?,

@@ -3,6 +3,7 @@
 use super::catalog::{INITIATION_PREFIX, TEMPORARY_PREFIX, key};
 use super::{
     CHANNEL_INITIATION_QUEUE, DEFAULT_INITIATION_QUEUE, Family, Kind, Manager, Object, Refusal,
+    Switch,
 };
 use crate::ErrorKind;
 use crate::compat::mqi::tables::MQ_CHANNEL_NAME_LENGTH;
@@ -107,6 +108,10 @@ impl Manager {
         object.stamp("CR");
         object.stamp("ALT");
         self.note_initiation_queue(&object)?;
+        if object.kind.family() == Family::Channel {
+            // A deleted channel of this name may have been started.
+            self.set_switch(&object.name, Switch::Untouched)?;
+        }
         let (key, encoded) = (record_key(&object), object.encode());
         if object.is_temporary() {
             // The other way round, `forget_ended_queues` could come in between.

@@ -8,6 +8,7 @@ mod catalog;
 mod defining;
 mod object;
 mod refusal;
+mod switch;
 
 use std::path::PathBuf;
 use std::{fs, io};
@@ -18,6 +19,7 @@ pub use super::reason::Reason;
 pub use attribute::{Attribute, Effect, Family, Kind, Shape};
 pub use object::Object;
 pub use refusal::Refusal;
+pub use switch::Switch;
 
 use crate::codec::{Decoder, Encoder};
 use crate::hub::{ConnectionInfo, Hub, HubConfig, Location, QueueConfig, Writer};
