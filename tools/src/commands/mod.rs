@@ -160,6 +160,7 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
             utility!(tcpiqrstat::Tcpiqrstat),
             utility!(dmprtr::Dmprtr),
             utility!(lstrtr::Lstrtr),
+            router::runmqlsr::COMMAND,
             plain!(
                 "certificates",
                 router::certificates::Certificates,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use iqr::hub::Timestamp;
 
+use super::config::Node;
 use super::lock;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -46,7 +47,11 @@ pub struct Figures {
     pub retry_at: Option<Timestamp>,
     /// What the far router calls itself.
     pub far_node: String,
+    /// Which of a channel's addresses has answered last.
+    pub address: Option<Node>,
     pub messages: u64,
+    /// The commits that they took.
+    pub batches: u64,
     pub last_message: Option<Timestamp>,
     pub in_flight: u64,
     pub dead_letters: u64,
@@ -75,6 +80,7 @@ impl Gauge {
     pub fn count(&self, messages: usize) {
         let mut figures = lock(&self.0);
         figures.messages += messages as u64;
+        figures.batches += 1;
         figures.last_message = Some(Timestamp::now());
         if figures.state == State::Full {
             (figures.state, figures.cause) = (State::Up, String::new());

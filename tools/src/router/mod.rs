@@ -4,6 +4,7 @@
 //! has a thread of its own, which a [`net::Link`] joins to its socket.
 
 mod board;
+pub mod channels;
 pub mod config;
 pub mod halt;
 mod hubs;

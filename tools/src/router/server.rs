@@ -10,6 +10,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Handle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use super::channels::Initiator;
 use super::config::Config;
 use super::hubs::Hubs;
 use super::incoming::{Door, Sessions};
@@ -37,6 +38,7 @@ pub struct Router {
     pub refused: AtomicU64,
     settings: Mutex<Arc<Settings>>,
     routes: Mutex<Vec<Arc<RunningRoute>>>,
+    initiator: Mutex<Option<Arc<Initiator>>>,
 }
 
 /// `ALPHA` for `alpha.plant.example`, as a message's header has it.
@@ -80,8 +82,13 @@ impl Router {
         lock(&self.settings).clone()
     }
 
+    /// Those of the file.
     pub fn routes(&self) -> Vec<Arc<RunningRoute>> {
         lock(&self.routes).clone()
+    }
+
+    pub fn initiator(&self) -> Option<Arc<Initiator>> {
+        lock(&self.initiator).clone()
     }
 
     /// Routes that stay as they are keep their connections.
@@ -96,6 +103,14 @@ impl Router {
         stop_routes(&leaving, "the file has changed");
         // A new route may need the queue that a poller has had.
         self.sessions.await_halted();
+        let manager = settings.config.queue_manager.as_ref();
+        match self.initiator() {
+            Some(own) if trusts_alike && manager == Some(&own.name) => own.follow_file(self),
+            former => {
+                former.inspect(|former| former.stop("the file has changed"));
+                *lock(&self.initiator) = manager.map(|name| Initiator::start(self, name));
+            }
+        }
         staying.iter().for_each(|running| running.hurry());
         let routes = wanted.iter().map(|route| {
             let running = staying.iter().find(|running| running.route == *route);
@@ -153,7 +168,7 @@ impl Router {
     }
 }
 
-fn stop_routes(routes: &[Arc<RunningRoute>], cause: &str) {
+pub(super) fn stop_routes(routes: &[Arc<RunningRoute>], cause: &str) {
     routes.iter().for_each(|running| running.stop(cause));
     routes.iter().for_each(|running| running.join());
 }
@@ -200,6 +215,7 @@ pub fn run(name: &str, load: impl Fn() -> Outcome<Settings>) -> Outcome {
         refused: AtomicU64::new(0),
         settings: Mutex::new(settings.clone()),
         routes: Mutex::default(),
+        initiator: Mutex::default(),
     });
     let mut door = Door::bind(&settings.config)?;
     router.apply(settings, "started");
@@ -222,6 +238,8 @@ pub fn run(name: &str, load: impl Fn() -> Outcome<Settings>) -> Outcome {
     router.sessions.stop_all(cause);
     stop_routes(&router.routes(), cause);
     router.sessions.await_none();
+    // Last, since another router may then take the channels over.
+    router.initiator().inspect(|it| it.stop(cause));
     router.runtime.block_on(net::all_closed());
     log::general("stopped");
     log::flush();

@@ -1,10 +1,13 @@
 //! The router's state as JSON, from which the utilities make their screens.
 
+use std::collections::BTreeMap;
+
 use iqr::hub::{Hub, Timestamp};
 use serde_json::{Value, json};
 
 use super::board::Figures;
-use super::config::Entrance;
+use super::config::{Entrance, channel_title};
+use super::incoming::Visitor;
 use super::outgoing::{Hop, RunningRoute};
 use super::server::Router;
 use super::wire::{BATCH_BYTES, Purpose};
@@ -24,6 +27,7 @@ fn with_figures(mut object: Value, figures: &Figures) -> Value {
     object["cause"] = figures.cause.as_str().into();
     object["up_since"] = seconds(figures.up_since);
     object["messages"] = figures.messages.into();
+    object["batches"] = figures.batches.into();
     object["last_message"] = seconds(figures.last_message);
     object
 }
@@ -31,9 +35,10 @@ fn with_figures(mut object: Value, figures: &Figures) -> Value {
 fn node(hub: Option<&Hub>, hop: &Hop) -> Value {
     let figures = hop.gauge.read();
     let in_doubt = depth(hub, &hop.doubt_queue).unwrap_or(0);
+    let address = figures.address.as_ref().unwrap_or(&hop.node);
     let object = json!({
-        "host": hop.node.host,
-        "port": hop.node.port,
+        "host": address.host,
+        "port": address.port,
         "node": figures.far_node,
         "retry_at": seconds(figures.retry_at),
         "in_flight": figures.in_flight,
@@ -59,6 +64,8 @@ fn route(router: &Router, running: &RunningRoute) -> Value {
     });
     json!({
         "name": route.name(),
+        "channel": route.channel.as_ref().map(|channel| &channel.name),
+        "manager": route.channel.as_ref().map(|channel| &channel.partner),
         "hub": route.hub,
         "queue": route.queue,
         "depth": depth(hub, &route.queue),
@@ -67,28 +74,48 @@ fn route(router: &Router, running: &RunningRoute) -> Value {
     })
 }
 
-fn entrances(router: &Router, purpose: Purpose, entrances: &[Entrance]) -> Value {
+fn peer(visitor: &Visitor) -> Value {
+    let figures = visitor.gauge.read();
+    let object = json!({
+        "node": visitor.node,
+        "manager": Some(&visitor.manager).filter(|name| !name.is_empty()),
+        "address": visitor.address.to_string(),
+        "tls": visitor.is_certified,
+        "dead_letters": figures.dead_letters,
+    });
+    with_figures(object, &figures)
+}
+
+/// The channels that senders have asked for.
+fn receivers(router: &Router, hub: &str) -> Vec<Value> {
+    let mut visitors = router.sessions.visitors();
+    visitors.retain(|visitor| visitor.purpose == Purpose::Channel);
+    let receiver = |theirs: &[Visitor]| {
+        json!({
+            "queue": channel_title(&theirs[0].queue),
+            "channel": theirs[0].queue,
+            "hub": hub,
+            "group": null,
+            "depth": null,
+            "peers": Vec::from_iter(theirs.iter().map(peer)),
+        })
+    };
+    let by_channel = visitors.chunk_by(|one, other| one.queue == other.queue);
+    by_channel.map(receiver).collect()
+}
+
+fn entrances(router: &Router, purpose: Purpose, entrances: &[Entrance]) -> Vec<Value> {
     let visitors = router.sessions.visitors();
     let entrance = |entrance: &Entrance| {
         let theirs = visitors
             .iter()
             .filter(|it| it.purpose == purpose && it.queue == entrance.queue);
-        let peers = theirs.map(|visitor| {
-            let figures = visitor.gauge.read();
-            let object = json!({
-                "node": visitor.node,
-                "address": visitor.address.to_string(),
-                "tls": visitor.is_certified,
-                "dead_letters": figures.dead_letters,
-            });
-            with_figures(object, &figures)
-        });
         json!({
             "queue": entrance.queue,
             "hub": entrance.hub,
             "group": entrance.group.map(|id| id.group),
             "depth": depth(router.hubs.get(&entrance.hub).ok().as_ref(), &entrance.queue),
-            "peers": Vec::from_iter(peers),
+            "peers": Vec::from_iter(theirs.map(peer)),
         })
     };
     entrances.iter().map(entrance).collect()
@@ -97,6 +124,16 @@ fn entrances(router: &Router, purpose: Purpose, entrances: &[Entrance]) -> Value
 pub fn of(router: &Router) -> Value {
     let settings = router.settings();
     let config = &settings.config;
+    let mut routes = router.routes();
+    let mut incoming = entrances(router, Purpose::Write, &config.incoming);
+    let mut held_back = BTreeMap::new();
+    if let Some(initiator) = router.initiator()
+        && let Some(manager) = initiator.manager()
+    {
+        routes.extend(initiator.routes());
+        incoming.extend(receivers(router, manager.hub().name()));
+        held_back = initiator.held_back();
+    }
     json!({
         "router": router.name,
         "node": settings.node,
@@ -108,8 +145,10 @@ pub fn of(router: &Router) -> Value {
         "connections": router.sessions.count(),
         "refused": router.refused.load(std::sync::atomic::Ordering::Relaxed),
         "batch_bytes": BATCH_BYTES,
-        "routes": Vec::from_iter(router.routes().iter().map(|running| route(router, running))),
-        "incoming": entrances(router, Purpose::Write, &config.incoming),
+        "routes": Vec::from_iter(routes.iter().map(|running| route(router, running))),
+        "incoming": incoming,
         "polled": entrances(router, Purpose::Read, &config.polled),
+        "queue_manager": config.queue_manager,
+        "held_back": held_back,
     })
 }

@@ -4,6 +4,7 @@ pub mod certificates;
 pub mod dmprtr;
 pub mod lstrtr;
 pub mod rtrdbs;
+pub mod runmqlsr;
 pub mod screen;
 pub mod tcpiqr;
 pub mod tcpiqrstat;

@@ -6,7 +6,7 @@ use super::{RouterFile, check, judge};
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::human::counted;
 use crate::output::Output;
-use crate::router::config::{Config, Entrance, decnet};
+use crate::router::config::{Config, Entrance, Peers, decnet};
 use crate::router::server::Settings;
 use crate::{escape, text_file};
 
@@ -49,17 +49,20 @@ pub fn run(rtrdbs: Rtrdbs) -> Outcome {
     Output::standard()?.print(&escape::prose(&summary(&settings.config)))
 }
 
+fn restriction(peers: &Peers) -> String {
+    let networks = peers.networks.iter().map(ToString::to_string);
+    match &Vec::from_iter(networks.chain(peers.names.iter().cloned()))[..] {
+        [] => String::new(),
+        peers => format!(", only for {}", peers.join(" ")),
+    }
+}
+
 fn entrance(kind: &str, entrance: &Entrance) -> String {
     let mut line = match entrance.group {
         Some(id) => format!("{kind:9}group {} of bus {}", id.group, id.bus),
         None => format!("{kind:9}{} in {}", entrance.queue, entrance.hub),
     };
-    let peers = &entrance.peers;
-    let networks = peers.networks.iter().map(ToString::to_string);
-    let peers = Vec::from_iter(networks.chain(peers.names.iter().cloned()));
-    if !peers.is_empty() {
-        line += &format!(", only for {}", peers.join(" "));
-    }
+    line += &restriction(&entrance.peers);
     if let Some(queue) = &entrance.dead_letters {
         line += &format!(", dead letters to {queue}");
     }
@@ -86,6 +89,10 @@ fn summary(config: &Config) -> String {
     );
     text.extend(config.incoming.iter().map(|it| entrance("Incoming", it)));
     text.extend(config.polled.iter().map(|it| entrance("Polled", it)));
+    if let Some(manager) = &config.queue_manager {
+        let restriction = restriction(&config.channel_peers);
+        text += &format!("Channels of queue manager {manager}{restriction}\n");
+    }
     for route in &config.routes {
         let (name, count) = (
             route.name(),

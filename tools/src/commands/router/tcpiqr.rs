@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use clap::Parser;
-use iqr::hub::Hub;
+use iqr::hub::{Hub, Location};
+use iqr::mq::Manager;
 
 use super::RouterFile;
 use crate::commands::{attach, default_hub};
@@ -139,8 +140,15 @@ fn release(config: &Config, name: &str, wanted: Option<&str>) -> Outcome<Vec<Str
 
 fn forget(config: &Config, node: &str) -> Outcome<Vec<String>> {
     let (mut lines, mut known) = (Vec::new(), BTreeSet::new());
-    for name in BTreeSet::from_iter(config.incoming.iter().map(|entrance| &entrance.hub)) {
-        let hub = attach(Some(name))?;
+    let names = BTreeSet::from_iter(config.incoming.iter().map(|entrance| &entrance.hub));
+    let hubs = names.into_iter().map(|name| attach(Some(name)));
+    let of_channels = config.queue_manager.iter().map(|name| {
+        let manager = Manager::attach(&Location::from_env()?, name)?;
+        Ok(manager.hub().clone())
+    });
+    for hub in hubs.chain(of_channels) {
+        let hub = hub?;
+        let name = hub.name();
         let counts = streams::counts(&hub)?;
         if let Some(&count) = counts.get(node) {
             streams::forget(&hub, node)?;

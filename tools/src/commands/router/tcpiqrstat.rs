@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::screen::{self, Leg, number, text};
 use crate::commands::remote::{Certificate, Client};
+use crate::escape;
 use crate::failure::{Failure, Outcome};
 use crate::human::counted;
 use crate::router::config::{Node, USUAL_PORT};
@@ -142,12 +143,18 @@ fn lines(status: &Value) -> Vec<String> {
                 peer,
                 number(&queue["depth"]),
             );
-            let is_missing = queue["depth"].is_null() && queue["group"].is_null();
+            let is_missing = ["depth", "group", "channel"]
+                .iter()
+                .all(|it| queue[it].is_null());
             let missing = is_missing
                 .then(|| format!("    MISSING: hub {} has no such queue", text(&queue["hub"])));
             [vec![row], Vec::from_iter(missing), notes(peer)].concat()
         });
         section([title, "Address", "Node", "State"], count, rows.collect());
+    }
+    for (channel, cause) in status["held_back"].as_object().into_iter().flatten() {
+        let (channel, cause) = (escape::field(channel), text(cause));
+        lines.push(format!("Channel {channel} does not run: {cause}"));
     }
     lines
 }

@@ -2,7 +2,7 @@
 
 pub mod decnet;
 pub mod ini;
-mod values;
+pub mod values;
 
 use std::fmt;
 use std::net::IpAddr;
@@ -16,7 +16,9 @@ use crate::text_file::Remarks;
 
 pub const USUAL_PORT: u16 = 3000;
 pub const USUAL_HEARTBEAT: Duration = Duration::from_secs(5);
+pub const LEAST_USUAL_CONNECTIONS: usize = 512;
 const USUAL_RETRY: Duration = Duration::from_secs(60);
+const CHANNEL_PREFIX: &str = "mq:";
 const MAX_NODES: usize = 4;
 const MAX_DESTINATIONS: usize = 16;
 
@@ -35,6 +37,9 @@ pub struct Config {
     pub incoming: Vec<Entrance>,
     pub polled: Vec<Entrance>,
     pub routes: Vec<Route>,
+    /// Whose MQ channels to run. They are defined in its hub.
+    pub queue_manager: Option<String>,
+    pub channel_peers: Peers,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -70,8 +75,20 @@ pub struct Route {
     pub queue: String,
     /// The MessageQ group that sends, and the number of the far one.
     pub groups: Option<(GroupId, u16)>,
+    pub channel: Option<Channel>,
     pub destinations: Vec<Destination>,
     pub min_connected: usize,
+}
+
+/// The sending end of an MQ channel. It has one destination, whose nodes are all addresses of one
+/// queue manager, and so no backups.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Channel {
+    pub name: String,
+    /// The queue manager that answered last. Positions and doubts go by that, and not by its address.
+    pub partner: String,
+    pub max_body_bytes: usize,
+    pub uses_dead_letters: bool,
 }
 
 /// It gets every message of its route, at one of its nodes.
@@ -94,11 +111,21 @@ pub struct Node {
 impl Route {
     /// For people.
     pub fn name(&self) -> String {
-        match self.groups {
-            Some((home, far)) => format!("GROUP_{}_TO_{far}", home.group),
-            None => self.queue.clone(),
+        match (self.groups, &self.channel) {
+            (Some((home, far)), _) => format!("GROUP_{}_TO_{far}", home.group),
+            (_, Some(channel)) => channel_title(&channel.name),
+            _ => self.queue.clone(),
         }
     }
+}
+
+/// Stands for a channel where queues are named, whose names are in upper case.
+pub fn channel_title(name: &str) -> String {
+    format!("{CHANNEL_PREFIX}{name}")
+}
+
+pub fn channel_of(title: &str) -> Option<&str> {
+    title.strip_prefix(CHANNEL_PREFIX)
 }
 
 impl Node {

@@ -8,6 +8,7 @@ use ipnet::IpNet;
 use iqr::vms::name;
 
 use super::Peers;
+use crate::router::wire::MAX_MQ_NAME_BYTES;
 use crate::text_file::{is_blank, shown};
 
 /// Short enough to be a part of a key in the hub.
@@ -39,6 +40,15 @@ pub fn hub(text: &str) -> Result<String, String> {
         return Err("the hub's name is blank".into());
     }
     name::hub(text).map_err(|error| error.to_string())
+}
+
+/// It keeps its case.
+pub fn queue_manager(text: &str) -> Result<String, String> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._%$-".contains(&byte);
+    match (1..=MAX_MQ_NAME_BYTES).contains(&text.len()) && text.bytes().all(is_allowed) {
+        true => Ok(text.into()),
+        false => Err(format!("'{}' is not a queue manager's name", shown(text))),
+    }
 }
 
 pub fn number(text: &str, range: RangeInclusive<u16>) -> Result<u16, String> {

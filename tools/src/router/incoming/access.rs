@@ -18,6 +18,8 @@ pub enum Grant {
     Write(Entrance),
     Read(Entrance),
     Status,
+    /// To the receivers of this queue manager, whose definitions have the last word.
+    Channels(String),
 }
 
 pub struct Denial {
@@ -94,6 +96,21 @@ pub fn grant(config: &Config, peer: &Peer, open: &Open) -> Result<Grant, Denial>
     match open.purpose {
         Purpose::Write => entrance(&config.incoming, "INCOMING", "incoming").map(Grant::Write),
         Purpose::Read => entrance(&config.polled, "OUTGOING", "polled").map(Grant::Read),
+        Purpose::Channel | Purpose::Ping => match &config.queue_manager {
+            Some(manager) if peer.is_among(&config.channel_peers) => {
+                Ok(Grant::Channels(manager.clone()))
+            }
+            Some(_) => deny(
+                Code::NotAllowed,
+                format!("{name} is not among the peers of this router's channels"),
+                format!("to let it in, add the line ChannelPeers={name} under [GLOBAL]"),
+            ),
+            None => deny(
+                Code::NoQueue,
+                "this router serves no queue manager".into(),
+                "to run channels, add the line QueueManager=NAME under [GLOBAL]".into(),
+            ),
+        },
         Purpose::Status if peer.is_this_host || peer.is_among(&config.status_peers) => {
             Ok(Grant::Status)
         }

@@ -223,7 +223,7 @@ async fn greet(socket: TcpStream, address: IpAddr, router: &Arc<Router>) -> Resu
         }
         open => open?,
     };
-    let (queue, name, heartbeat) = (open.queue.clone(), peer.name(), open.heartbeat);
+    let (queue, name, heartbeat) = (open.title(), peer.name(), open.heartbeat);
     let granted = access::grant(&router.settings().config, &peer, &open);
     match granted.and_then(|grant| session::start(router, peer, open, grant)) {
         Ok(socket) => drop(tokio::spawn(socket.run(stream, heartbeat))),

@@ -1,9 +1,10 @@
-//! Where a connection's messages go: a queue with its dead-letter queue, or a MessageQ group.
+//! Where a connection's messages go: a queue with its dead-letter queue, a MessageQ group, or an MQ channel.
 
 use iqr::dmq::{Gateway, Profile};
 use iqr::hub::{Hub, MAX_BODY_BYTES, Outgoing, QueueConfig, Transaction, Writer};
 use iqr::{Error, ErrorKind};
 
+use super::channel::ChannelEnd;
 use crate::router::config::Entrance;
 use crate::router::hubs::Hubs;
 
@@ -24,6 +25,7 @@ enum Way {
         dead_letters: Option<Writer>,
     },
     Group(Box<Gateway>),
+    Channel(Box<ChannelEnd>),
 }
 
 fn body_limit(config: &QueueConfig) -> usize {
@@ -70,10 +72,23 @@ impl Inlet {
         })
     }
 
+    pub fn of_channel(end: ChannelEnd) -> iqr::Result<Self> {
+        let hub = end.manager.hub().clone();
+        Ok(Self {
+            has_loss_window: !hub.info()?.config.loss_window.is_zero(),
+            name: end.name.clone(),
+            hub,
+            is_journaled: false,
+            max_body_bytes: end.terms.max_body_bytes,
+            way: Way::Channel(Box::new(end)),
+        })
+    }
+
     /// A deleted queue would take messages until we let go of it, and then go with them.
     pub fn check(&mut self) -> iqr::Result<()> {
         match &mut self.way {
             Way::Group(gateway) => gateway.tidy(),
+            Way::Channel(end) => end.check()?,
             Way::Queue {
                 writer,
                 dead_letters,
@@ -103,6 +118,7 @@ impl Inlet {
     ) -> iqr::Result<Option<String>> {
         let (writer, dead_letters) = match &mut self.way {
             Way::Group(gateway) => return gateway.stage(transaction, message).map(|()| None),
+            Way::Channel(end) => return end.stage(transaction, message),
             Way::Queue {
                 writer,
                 dead_letters,
@@ -120,6 +136,13 @@ impl Inlet {
                 Ok(Some(reason))
             }
             (written, _) => written.map(|()| None),
+        }
+    }
+
+    /// After each transaction.
+    pub fn conclude(&mut self, is_committed: bool) {
+        if let Way::Channel(end) = &mut self.way {
+            end.conclude(is_committed);
         }
     }
 

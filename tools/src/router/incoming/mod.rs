@@ -1,6 +1,7 @@
 //! Connections that others open: routers and clients that write, clients that poll, and operators.
 
 mod access;
+mod channel;
 mod door;
 mod inlet;
 mod polling;
@@ -10,4 +11,4 @@ mod sessions;
 pub mod streams;
 
 pub use door::Door;
-pub use sessions::Sessions;
+pub use sessions::{Sessions, Visitor};

@@ -37,13 +37,18 @@ struct Receiver {
 }
 
 pub fn serve(visit: &mut Visit<'_>, entrance: &Entrance) -> Result<Never, End> {
-    let mut receiver = Receiver::open(visit, entrance)?;
+    let inlet = Inlet::open(&visit.router.hubs, entrance)?;
+    receive(visit, inlet, entrance.group)
+}
+
+pub fn receive(visit: &mut Visit<'_>, inlet: Inlet, group: Option<GroupId>) -> Result<Never, End> {
+    let mut receiver = Receiver::open(visit, inlet)?;
     let inlet = &receiver.inlet;
     visit
         .link
         .accept_frames_of(frame_bytes_for(inlet.max_body_bytes));
     visit.accept(inlet.is_journaled, inlet.max_body_bytes, receiver.mark);
-    if let Some(home) = entrance.group {
+    if let Some(home) = group {
         await_way_back(visit, home);
     }
     loop {
@@ -109,10 +114,10 @@ fn check_room_for_stream(inlet: &Inlet) -> Result<(), End> {
 }
 
 impl Receiver {
-    fn open(visit: &Visit<'_>, entrance: &Entrance) -> Result<Self, End> {
-        let (session, inlet) = (visit.session, Inlet::open(&visit.router.hubs, entrance)?);
+    fn open(visit: &Visit<'_>, inlet: Inlet) -> Result<Self, End> {
+        let session = visit.session;
         let stream = Some(&session.open.stream).filter(|stream| !stream.is_empty());
-        let key = stream.map(|stream| streams::key(&entrance.queue, &session.node, stream));
+        let key = stream.map(|stream| streams::key(&session.open.title(), &session.node, stream));
         let mark = key
             .as_ref()
             .map(|key| Mark::load(&inlet.hub, key))
@@ -136,7 +141,9 @@ impl Receiver {
         while !messages.is_empty() {
             visit.check_halt()?;
             let count = messages.len().min(self.stride);
-            match self.commit(visit, &messages[..count]) {
+            let committed = self.commit(visit, &messages[..count]);
+            self.inlet.conclude(committed.is_ok());
+            match committed {
                 Ok(()) => {
                     visit.link.send(&Frame::Confirm(count as u32));
                     visit.gauge.count(count);

@@ -8,18 +8,20 @@ use std::time::{Duration, Instant};
 use iqr::ErrorKind;
 
 use super::access::{Denial, Grant, Peer};
-use super::{polling, receiving};
+use super::{channel, polling, receiving};
 use crate::router::board::{Gauge, State};
 use crate::router::halt::Halt;
 use crate::router::mark::Mark;
 use crate::router::net::{Fault, Link, Received, Socket};
 use crate::router::server::{Router, node_name};
-use crate::router::wire::{Code, Frame, Open, Opened, Refusal, VERSION};
+use crate::router::wire::{Code, Frame, Open, Opened, Purpose, Refusal, VERSION};
 use crate::router::{log, status};
 
 /// A shorter one would keep the router busy for nothing.
 const LEAST_HEARTBEAT: Duration = Duration::from_millis(10);
 const STATUS_TIME: Duration = Duration::from_secs(30);
+
+pub type VisitorKey = ([String; 3], u8);
 
 pub struct Session {
     pub peer: Peer,
@@ -74,17 +76,21 @@ impl Session {
             && self.open.purpose == other.open.purpose
     }
 
-    pub fn visitor_key(&self) -> (String, String, u8) {
-        (
-            self.open.queue.clone(),
-            self.node.clone(),
-            self.open.purpose as u8,
-        )
+    pub fn visitor_key(&self) -> VisitorKey {
+        let names = [&self.open.queue, &self.node, self.far_manager()].map(str::to_owned);
+        (names, self.open.purpose as u8)
+    }
+
+    /// Empty unless it is a channel's sender.
+    pub fn far_manager(&self) -> &str {
+        match (self.open.purpose, self.open.stream.rsplit_once('/')) {
+            (Purpose::Channel, Some((manager, _))) => manager,
+            _ => "",
+        }
     }
 
     pub fn log(&self, cause: impl std::fmt::Display) {
-        let (queue, address) = (&self.open.queue, self.peer.address);
-        log::of_guest(queue, (&self.node, address), cause);
+        log::of_guest(&self.open.title(), (&self.node, self.peer.address), cause);
     }
 }
 
@@ -127,8 +133,8 @@ pub fn start(router: &Arc<Router>, peer: Peer, open: Open, grant: Grant) -> Resu
 
 fn run(router: &Router, session: &Arc<Session>, link: Link) {
     router.sessions.take_over(session);
-    let gauge = match session.grant {
-        Grant::Status => Arc::default(),
+    let gauge = match session.open.purpose {
+        Purpose::Status | Purpose::Ping => Arc::default(),
         _ => router.sessions.gauge_for(session),
     };
     let mut visit = Visit {
@@ -141,6 +147,7 @@ fn run(router: &Router, session: &Arc<Session>, link: Link) {
         Grant::Write(entrance) => receiving::serve(&mut visit, entrance),
         Grant::Read(entrance) => polling::serve(&mut visit, entrance),
         Grant::Status => visit.show_status(),
+        Grant::Channels(manager) => channel::serve(&mut visit, manager),
     });
     let fault_of_ours = |_| Err(End::Abruptly("the router met an internal fault".into()));
     let Err(end) = panic::catch_unwind(work).unwrap_or_else(fault_of_ours);
@@ -176,6 +183,10 @@ impl Visit<'_> {
             max_body_bytes: max_body_bytes as u32,
             node: self.router.settings().node.clone(),
             mark,
+            manager: match &self.session.grant {
+                Grant::Channels(manager) => manager.clone(),
+                _ => String::new(),
+            },
         }));
         self.gauge.set(State::Up, "", None);
         if !self.session.open.stream.is_empty() {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::access::{self, Denial, Grant};
-use super::session::Session;
+use super::session::{Session, VisitorKey};
 use crate::router::board::Gauge;
 use crate::router::lock;
 use crate::router::server::Settings;
@@ -23,6 +23,8 @@ pub struct Visitor {
     pub purpose: Purpose,
     pub queue: String,
     pub node: String,
+    /// The queue manager that a channel comes from.
+    pub manager: String,
     pub address: IpAddr,
     pub is_certified: bool,
     pub gauge: Arc<Gauge>,
@@ -33,7 +35,7 @@ struct List {
     /// Oldest first.
     open: Vec<Arc<Session>>,
     is_closed: bool,
-    visitors: BTreeMap<(String, String, u8), Visitor>,
+    visitors: BTreeMap<VisitorKey, Visitor>,
 }
 
 #[derive(Default)]
@@ -119,6 +121,7 @@ impl Sessions {
             purpose: session.open.purpose,
             queue: session.open.queue.clone(),
             node: session.node.clone(),
+            manager: session.far_manager().into(),
             address: session.peer.address,
             is_certified: session.peer.names.is_some(),
             gauge: known.map(|known| known.gauge).unwrap_or_default(),

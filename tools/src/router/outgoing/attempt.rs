@@ -1,5 +1,6 @@
 //! One connection to a node: settles what was left open, and then sends.
 
+use iqr::ErrorKind;
 use iqr::hub::{Delivery, Select};
 
 use super::doubt::set_aside;
@@ -92,7 +93,19 @@ impl<'a> Attempt<'a> {
         }
         turn.begin_flow();
 
-        let (result, is_in_doubt) = self.sender(&mut feed).run(is_to_leave);
+        let (result, is_in_doubt) = loop {
+            match (self.sender(&mut feed).run(is_to_leave), &work.route.channel) {
+                ((Err(Trouble::Local(error)), false), Some(channel))
+                    if error.kind() == ErrorKind::MessageTooLarge =>
+                {
+                    let limit = self.answer.max_body_bytes as usize;
+                    if let Err(error) = work.reject_too_long(channel, &mut feed, limit) {
+                        break (Err(error.into()), false);
+                    }
+                }
+                (ended, _) => break ended,
+            }
+        };
         if !is_in_doubt {
             if_there_is_room(ledger.calm(work.feed, &hop.label))?;
         }

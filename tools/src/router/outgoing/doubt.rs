@@ -8,6 +8,7 @@ use iqr::{Error, ErrorKind};
 use super::ledger::{self, Doubt, Ledger};
 use super::sending::Window;
 use crate::human::counted;
+use crate::router::config::channel_of;
 use crate::router::log;
 use crate::router::mark::Position;
 
@@ -99,7 +100,10 @@ pub fn set_aside(
             counted(count, "message"),
             ledger::doubt_queue(ledger.queue, label),
         );
-        let advice = format!("tcpiqr /RELEASE={route} sends them on without it");
+        let advice = match channel_of(route) {
+            Some(channel) => format!("RESOLVE CHANNEL('{channel}') decides without it"),
+            None => format!("tcpiqr /RELEASE={route} sends them on without it"),
+        };
         log::line(
             route,
             label,

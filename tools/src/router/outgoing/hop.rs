@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use iqr::hub::Hub;
 
 use super::attempt::Attempt;
+use super::caller::{ANSWER_TIME, Caller};
 use super::ledger::{self, Ledger};
 use super::progress::Progress;
 use super::turn::{Phase, Turn};
@@ -13,14 +14,12 @@ use crate::router::board::{Gauge, State};
 use crate::router::config::{Destination, Entrance, Node, Route};
 use crate::router::halt::Halt;
 use crate::router::log;
-use crate::router::net::{self, Call, Fault, Link};
+use crate::router::net::{Fault, Link};
 use crate::router::server::{Router, Settings};
-use crate::router::wire::{Frame, OUT_OF_TURN, Open, Opened, Purpose, Refusal, VERSION};
+use crate::router::wire::{Opened, Purpose, Refusal};
 
 /// Two routers must not keep each other busy with connections that come to nothing.
 const LEAST_TIME_BETWEEN_TRIES: Duration = Duration::from_secs(1);
-/// The peer may have a hub to recover first.
-const ANSWER_TIME: Duration = Duration::from_secs(120);
 
 pub struct Hop {
     pub node: Node,
@@ -39,6 +38,16 @@ pub enum Trouble {
     Stopped(String),
 }
 
+impl Trouble {
+    pub fn cause(self) -> String {
+        match self {
+            Self::Lost(cause) | Self::Stopped(cause) => cause,
+            Self::Refused(refusal) => format!("refused: {}", refusal.text),
+            Self::Local(error) => error.to_string(),
+        }
+    }
+}
+
 impl From<iqr::Error> for Trouble {
     fn from(error: iqr::Error) -> Self {
         Self::Local(error)
@@ -53,7 +62,10 @@ impl From<Fault> for Trouble {
 
 impl Hop {
     pub fn new(route: &Route, destination: &Destination, node: &Node) -> Self {
-        let label = ledger::label(node, &destination.queue);
+        let label = match &route.channel {
+            Some(channel) => format!("{}/{}", channel.partner, channel.name),
+            None => ledger::label(node, &destination.queue),
+        };
         Self {
             node: node.clone(),
             doubt_queue: ledger::doubt_queue(&route.queue, &label),
@@ -154,13 +166,15 @@ impl Work<'_> {
         let (hop, retry) = (self.hop, self.destination.retry);
         let is_links_fault = matches!(trouble, Trouble::Lost(_) | Trouble::Refused(_));
         let (state, cause) = match trouble {
-            Trouble::Lost(cause) => (State::Down, cause),
-            Trouble::Refused(refusal) => (State::Down, format!("refused: {}", refusal.text)),
-            Trouble::Local(error) => (State::Down, error.to_string()),
             Trouble::Stopped(cause) => {
-                let advice = format!("tcpiqr /RESUME={} goes on from there", hop.route_name);
-                (State::Stopped, format!("stopped: {cause}; {advice}"))
+                let command = match &self.route.channel {
+                    Some(channel) => format!("RESET CHANNEL('{}')", channel.name),
+                    None => format!("tcpiqr /RESUME={}", hop.route_name),
+                };
+                let cause = format!("stopped: {cause}; {command} goes on from there");
+                (State::Stopped, cause)
             }
+            trouble => (State::Down, trouble.cause()),
         };
         if hop.halt.is_asked() {
             return hop.log(None, cause);
@@ -186,9 +200,16 @@ impl Work<'_> {
     }
 
     fn attempt(&self, progress: &mut Option<Progress>) -> Result<(), Trouble> {
-        let Some((link, answer)) = self.connect()? else {
+        let connected = match &self.route.channel {
+            Some(channel) => self.connect_channel(channel),
+            None => self.connect(),
+        };
+        let Some((link, answer)) = connected? else {
             return Ok(());
         };
+        self.hop
+            .gauge
+            .change(|figures| figures.far_node = answer.node.clone());
         let key = self.ledger().mark_key(&self.hop.label);
         let loaded = Progress::load(self.hub, key, progress.take())?;
         Attempt {
@@ -211,47 +232,20 @@ impl Work<'_> {
 
     /// `None` if the route is stopping.
     fn connect(&self) -> Result<Option<(Link, Opened)>, Trouble> {
-        let (settings, hop) = (self.router.settings(), self.hop);
-        let call = Call {
-            node: hop.node.clone(),
-            tls: settings.tls.clone().filter(|_| self.destination.tls),
-            frame_bytes: 0,
-            open: Open {
-                version: VERSION,
-                purpose: Purpose::Write,
-                is_impatient: false,
-                heartbeat: settings.config.heartbeat,
-                node: settings.node.clone(),
-                queue: self.destination.queue.clone(),
-                stream: format!("{}/{}>{}", self.route.hub, self.route.queue, hop.node),
-            },
+        let (route, node) = (self.route, &self.hop.node);
+        let caller = Caller {
+            router: self.router,
+            destination: self.destination,
+            purpose: Purpose::Write,
+            stream: format!("{}/{}>{node}", route.hub, route.queue),
+            halt: &self.hop.halt,
         };
-        // The file has lost its certificate, and this route is about to be replaced.
-        if self.destination.tls && call.tls.is_none() {
-            return Err(Trouble::Lost("there is no certificate".into()));
-        }
-        let mut link = net::dial(&self.router.runtime, call, hop.halt.waiter.clone());
-        let deadline = Instant::now() + ANSWER_TIME;
-        hop.halt
-            .sleep(Some(deadline), || hop.halt.is_asked() || link.has_news());
-        if hop.halt.is_asked() {
-            return Ok(None);
-        }
-        let received = link
-            .receive()?
-            .ok_or_else(|| Trouble::Lost("the peer does not answer".into()))?;
-        match received.frame()? {
-            Frame::Opened(answer) if self.leads_back(&settings, &answer) => {
+        match caller.call(node, ANSWER_TIME)? {
+            Some((_, answer)) if self.leads_back(&self.router.settings(), &answer) => {
                 let cause = "the route leads back to its own queue, or to a host of the same name";
                 Err(iqr::Error::new(iqr::ErrorKind::InvalidArgument, cause).into())
             }
-            Frame::Opened(answer) if answer.version == VERSION => {
-                hop.gauge
-                    .change(|figures| figures.far_node = answer.node.clone());
-                Ok(Some((link, answer)))
-            }
-            Frame::Refused(refusal) => Err(Trouble::Refused(refusal)),
-            _ => Err(Trouble::Lost(OUT_OF_TURN.into())),
+            connected => Ok(connected),
         }
     }
 }

@@ -24,6 +24,8 @@ const STOP: &str = "stop";
 const GO: &str = "go";
 /// Present while it is this hub that has lost its past, so that no other node gets anything either.
 const BAR: &str = "bar";
+/// The queue manager that answered a channel last.
+const PARTNER: &str = "partner";
 
 /// What is known of a node's messages in doubt, even after they have gone.
 pub struct Doubt {
@@ -263,6 +265,14 @@ impl Ledger<'_> {
                 feed: text(fields.0),
             })
         }))
+    }
+
+    pub fn partner(self, channel: &str) -> iqr::Result<Option<String>> {
+        Ok(self.get(PARTNER, channel)?.as_deref().map(text))
+    }
+
+    pub fn set_partner(self, channel: &str, partner: &str) -> iqr::Result<()> {
+        self.put(&[(PARTNER, channel, Some(partner.as_bytes()))])
     }
 
     pub fn stop(self, label: &str, theirs: Mark, bars_others: bool) -> iqr::Result<()> {

@@ -2,6 +2,8 @@
 
 mod attempt;
 mod backlog;
+mod caller;
+mod channel;
 mod doubt;
 mod feed;
 mod hop;
@@ -13,6 +15,7 @@ mod route;
 mod sending;
 mod turn;
 
+pub use channel::{NO_PARTNER, partner, ping};
 pub use doubt::prepare_for_polling;
 pub use hop::Hop;
 pub use ledger::is_side_queue;

@@ -83,6 +83,12 @@ pub fn release(
     hub.sync().map(|()| count)
 }
 
+/// Takes a node's messages in doubt for delivered, and removes them. Gives the count.
+pub fn discard(hub: &Hub, queue: &str, label: &str) -> iqr::Result<usize> {
+    let removed = hub.purge(&ledger::doubt_queue(queue, label), 0..=u64::MAX, |_| {})?;
+    hub.sync().map(|()| removed.messages as usize)
+}
+
 fn released_copy<'a>(message: &'a Message, reason: &'a str) -> Outgoing<'a> {
     let mut copy = message.to_outgoing();
     (copy.beyond_limits, copy.properties.origin) = (true, &[]);

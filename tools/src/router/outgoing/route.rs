@@ -15,7 +15,7 @@ use super::ledger::{self, Ledger};
 use super::turn::Turn;
 use crate::human::counted;
 use crate::router::board::State;
-use crate::router::config::{Destination, Route};
+use crate::router::config::{Destination, Route, channel_of};
 use crate::router::halt::Halt;
 use crate::router::server::Router;
 use crate::router::{lock, log};
@@ -42,11 +42,13 @@ impl Branch {
     }
 
     fn new(route: &Route, destination: &Destination, routes_halt: &Halt) -> Self {
-        let nodes = destination.nodes.iter();
+        // A channel's one hop tries all of its addresses.
+        let count = route.channel.as_ref().map_or(usize::MAX, |_| 1);
+        let nodes = destination.nodes.iter().take(count);
         let hops = Vec::from_iter(nodes.map(|node| Hop::new(route, destination, node)));
         let halts = hops.iter().map(|hop| &hop.halt).chain([routes_halt]);
         Self {
-            labels: ledger::labels(destination),
+            labels: hops.iter().map(|hop| hop.label.clone()).collect(),
             backlog_queue: OnceLock::new(),
             turn: Turn::new(hops.len(), halts.map(|halt| halt.waiter.clone()).collect()),
             hops,
@@ -227,9 +229,11 @@ fn log_leftovers(
             && let count @ 1.. = ledger::depth(ledger.hub, &name)?
         {
             let messages = counted(count, "message");
-            let cause = format_args!(
-                "the file no longer has this destination or node; {name} keeps {messages} for it"
-            );
+            let change = match channel_of(route) {
+                Some(_) => "the channel no longer leads here",
+                None => "the file no longer has this destination or node",
+            };
+            let cause = format_args!("{change}; {name} keeps {messages} for it");
             log::line(route, label, None, cause);
         }
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use iqr::ErrorKind;
 use iqr::codec::{Decoder, Encoder};
 
+use super::config::channel_title;
 use super::mark::Mark;
 pub use batch::{BATCH_BYTES, Batch, BatchWriter, Carried, frame_bytes_for};
 
@@ -19,6 +20,8 @@ pub const HEADER_BYTES: usize = 9;
 pub const SHORT_FRAME_BYTES: usize = 1024;
 pub const MAX_NODE_BYTES: usize = 64;
 const MAX_QUEUE_BYTES: usize = 16;
+/// Of a channel or a queue manager.
+pub const MAX_MQ_NAME_BYTES: usize = 48;
 const MAX_STREAM_BYTES: usize = 160;
 const MAX_TEXT_BYTES: usize = 900;
 
@@ -37,6 +40,10 @@ pub enum Purpose {
     Write = 1,
     Read = 2,
     Status = 3,
+    /// To write to an MQ channel's receiver.
+    Channel = 4,
+    /// To learn whether that would be allowed.
+    Ping = 5,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,6 +56,7 @@ pub struct Open {
     /// Zero for none.
     pub heartbeat: Duration,
     pub node: String,
+    /// Or the channel.
     pub queue: String,
     /// Empty for a connection that nothing will resume.
     pub stream: String,
@@ -62,6 +70,8 @@ pub struct Opened {
     pub max_body_bytes: u32,
     pub node: String,
     pub mark: Mark,
+    /// The queue manager at a channel's end, and otherwise empty.
+    pub manager: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -190,6 +200,35 @@ fn text(fields: &mut Decoder<'_>) -> Option<String> {
     Some(String::from_utf8_lossy(fields.counted()?).into_owned())
 }
 
+impl Open {
+    fn decode(fields: &mut Decoder<'_>) -> Option<Self> {
+        use Purpose::*;
+        let version = fields.u16().filter(|&version| version > 0)?;
+        let number = usize::from(fields.u8()?);
+        let purpose = *[Write, Read, Status, Channel, Ping].get(number.checked_sub(1)?)?;
+        Some(Self {
+            version,
+            purpose,
+            is_impatient: fields.u8()? & 1 != 0,
+            heartbeat: time(fields)?,
+            node: name(fields, MAX_NODE_BYTES)?.to_ascii_uppercase(),
+            queue: match purpose {
+                Channel | Ping => name(fields, MAX_MQ_NAME_BYTES)?,
+                _ => name(fields, MAX_QUEUE_BYTES)?.to_ascii_uppercase(),
+            },
+            stream: name(fields, MAX_STREAM_BYTES)?,
+        })
+    }
+
+    /// What it asks for, as the log and the hub's marks name it.
+    pub fn title(&self) -> String {
+        match self.purpose {
+            Purpose::Channel | Purpose::Ping => channel_title(&self.queue),
+            _ => self.queue.clone(),
+        }
+    }
+}
+
 impl<'a> Frame<'a> {
     pub fn encode(&self) -> Vec<u8> {
         let mut frame = vec![0; HEADER_BYTES];
@@ -206,7 +245,11 @@ impl<'a> Frame<'a> {
             Self::Opened(opened) => {
                 out.u16(opened.version).u8(opened.is_journaled.into());
                 opened.mark.encode(out.u32(opened.max_body_bytes));
-                (OPENED, out.counted(opened.node.as_bytes()))
+                out.counted(opened.node.as_bytes());
+                if !opened.manager.is_empty() {
+                    out.counted(opened.manager.as_bytes());
+                }
+                (OPENED, out)
             }
             Self::Refused(Refusal { code, text }) => {
                 (REFUSED, out.u8(*code as u8).counted(cut(text)))
@@ -230,22 +273,14 @@ impl<'a> Frame<'a> {
     fn decode_fields(kind: u8, fields: &mut Decoder<'a>) -> Option<Self> {
         use Code::*;
         Some(match kind {
-            OPEN => Self::Open(Open {
-                version: fields.u16().filter(|&version| version > 0)?,
-                purpose: *[Purpose::Write, Purpose::Read, Purpose::Status]
-                    .get(usize::from(fields.u8()?).checked_sub(1)?)?,
-                is_impatient: fields.u8()? & 1 != 0,
-                heartbeat: time(fields)?,
-                node: name(fields, MAX_NODE_BYTES)?.to_ascii_uppercase(),
-                queue: name(fields, MAX_QUEUE_BYTES)?.to_ascii_uppercase(),
-                stream: name(fields, MAX_STREAM_BYTES)?,
-            }),
+            OPEN => Self::Open(Open::decode(fields)?),
             OPENED => Self::Opened(Opened {
                 version: fields.u16()?,
                 is_journaled: fields.u8()? & 1 != 0,
                 max_body_bytes: fields.u32()?,
                 mark: Mark::decode(fields)?,
                 node: name(fields, MAX_NODE_BYTES)?,
+                manager: name(fields, MAX_MQ_NAME_BYTES).unwrap_or_default(),
             }),
             REFUSED => {
                 let code = fields.u8()?;

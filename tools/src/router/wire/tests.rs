@@ -63,7 +63,13 @@ fn sound_frame(random: &mut Rng) -> Vec<u8> {
         0 | 1 => Frame::Open(Open {
             version: random.u16(1..),
             purpose: random
-                .choice([Purpose::Write, Purpose::Read, Purpose::Status])
+                .choice([
+                    Purpose::Write,
+                    Purpose::Read,
+                    Purpose::Status,
+                    Purpose::Channel,
+                    Purpose::Ping,
+                ])
                 .unwrap(),
             is_impatient: random.bool(),
             heartbeat: time,
@@ -76,6 +82,7 @@ fn sound_frame(random: &mut Rng) -> Vec<u8> {
             is_journaled: random.bool(),
             max_body_bytes: random.u32(..),
             node: word(random, 64),
+            manager: word(random, 48),
             mark: Mark {
                 last: Some(position(random)),
                 durable: random.bool().then(|| position(random)),

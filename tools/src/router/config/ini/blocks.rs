@@ -29,6 +29,8 @@ const SECTIONS: [(Section, &str, &[&str]); 3] = [
             "Authority",
             "StatusPeers",
             "Bus",
+            "QueueManager",
+            "ChannelPeers",
         ],
     ),
     (

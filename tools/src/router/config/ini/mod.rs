@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 
 use iqr::dmq::{GroupId, MAX_BUS, MAX_GROUP};
 
-use super::{Config, Entrance, Peers, Remarks, TlsFiles, USUAL_HEARTBEAT, USUAL_PORT, values};
+use super::{
+    Config, Entrance, LEAST_USUAL_CONNECTIONS, Peers, Remarks, TlsFiles, USUAL_HEARTBEAT,
+    USUAL_PORT, values,
+};
 use crate::router::wire::MAX_NODE_BYTES;
 use crate::text_file::Remark;
-use blocks::Block;
+use blocks::{Block, Setting};
 
-const LEAST_USUAL_CONNECTIONS: usize = 512;
 /// Each route to a queue takes one, and one address may have half of all.
 const USUAL_CONNECTIONS_PER_QUEUE: usize = 4;
 
@@ -51,15 +53,14 @@ pub fn read(text: &str, surroundings: Surroundings<'_>) -> (Config, Vec<Remark>)
         let queues = config.incoming.len() + config.polled.len();
         config.max_connections = LEAST_USUAL_CONNECTIONS.max(USUAL_CONNECTIONS_PER_QUEUE * queues);
     }
-    for block in blocks
-        .incoming
-        .iter()
-        .chain(&blocks.outgoing)
-        .filter(|_| config.tls.is_none())
-    {
-        point_out_barred_peers(block, &config, &mut reader.remarks);
+    if config.tls.is_none() {
+        let entries = blocks.incoming.iter().chain(&blocks.outgoing);
+        let lines = entries.flat_map(|block| block.all("Peers"));
+        for setting in lines.chain(global.all("ChannelPeers")) {
+            point_out_barred_peers(setting, &config, &mut reader.remarks);
+        }
     }
-    if blocks.incoming.is_empty() && blocks.outgoing.is_empty() {
+    if blocks.incoming.is_empty() && blocks.outgoing.is_empty() && config.queue_manager.is_none() {
         let cause = "the file lists no queue under [INCOMING] or [OUTGOING]";
         let is_news = reader.remarks.is_empty();
         reader.remarks.add(1, is_news && global.0.is_empty(), cause);
@@ -89,6 +90,9 @@ fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Conf
         global.refuse_any("Key", remarks, "needs a Certificate line");
         global.refuse_any("Authority", remarks, "needs a Certificate line");
     }
+    if global.all("QueueManager").next().is_none() {
+        global.refuse_any("ChannelPeers", remarks, "needs a QueueManager line");
+    }
     let heartbeat = global.get("Heartbeat", remarks, |time| values::time(time, 1.0));
     let limit = global.get("MaxConnections", remarks, |n| values::number(n, 2..=60_000));
     Config {
@@ -109,6 +113,8 @@ fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Conf
         incoming: Vec::new(),
         polled: Vec::new(),
         routes: Vec::new(),
+        queue_manager: global.get("QueueManager", remarks, values::queue_manager),
+        channel_peers: peers(global, "ChannelPeers", remarks),
     }
 }
 
@@ -128,24 +134,21 @@ fn peers(block: &Block<'_>, key: &'static str, remarks: &mut Remarks) -> Peers {
 }
 
 /// `Peers` narrows who may connect, and lets nobody in.
-fn point_out_barred_peers(block: &Block<'_>, config: &Config, remarks: &mut Remarks) {
-    for setting in block.all("Peers") {
-        let mut peers = Peers::default();
-        let _ = values::add_peers(&mut peers, setting.value);
-        let is_far =
-            |network: &&ipnet::IpNet| config.allow.is_empty() && !network.addr().is_loopback();
-        let barred = peers
-            .networks
-            .iter()
-            .find(is_far)
-            .map(|network| format!("{network}, which needs an Allow line too"));
-        let named = peers
-            .names
-            .first()
-            .map(|name| format!("{name}, since a name needs a Certificate line"));
-        if let Some(cause) = named.or(barred) {
-            remarks.add(setting.line, false, format!("peer {cause}"));
-        }
+fn point_out_barred_peers(setting: &Setting<'_>, config: &Config, remarks: &mut Remarks) {
+    let mut peers = Peers::default();
+    let _ = values::add_peers(&mut peers, setting.value);
+    let is_far = |network: &&ipnet::IpNet| config.allow.is_empty() && !network.addr().is_loopback();
+    let barred = peers
+        .networks
+        .iter()
+        .find(is_far)
+        .map(|network| format!("{network}, which needs an Allow line too"));
+    let named = peers
+        .names
+        .first()
+        .map(|name| format!("{name}, since a name needs a Certificate line"));
+    if let Some(cause) = named.or(barred) {
+        remarks.add(setting.line, false, format!("peer {cause}"));
     }
 }
 

@@ -99,6 +99,7 @@ impl Reader {
                 hub,
                 queue,
                 groups: None,
+                channel: None,
                 min_connected,
             });
             return route.into_iter().collect();
@@ -125,6 +126,7 @@ impl Reader {
             hub: home.hub_name(),
             queue: link_queue(far.group),
             groups: Some((*home, far.group)),
+            channel: None,
             destinations: destinations.clone(),
             min_connected,
         };
