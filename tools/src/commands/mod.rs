@@ -34,7 +34,7 @@ use names::{attach, default_hub, hub_name, look_at, queue_of};
 
 use crate::failure::{Failure, Outcome};
 use crate::syntax;
-use router::{dmprtr, lstrtr, rtrdbs, tcpiqr, tcpiqrstat};
+use router::{dmprtr, lstrtr, rtrdbs, runmqlsr, tcpiqr, tcpiqrstat};
 
 /// The manual gives the sizes of hubs in these.
 const BLOCK_BYTES: u64 = 512;
@@ -160,7 +160,6 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
             utility!(tcpiqrstat::Tcpiqrstat),
             utility!(dmprtr::Dmprtr),
             utility!(lstrtr::Lstrtr),
-            router::runmqlsr::COMMAND,
             plain!(
                 "certificates",
                 router::certificates::Certificates,
@@ -177,6 +176,7 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
             control!("dltmqm", mq::lifecycle::Dltmqm, mq::lifecycle::delete),
             control!("dspmq", mq::dspmq::Dspmq, mq::dspmq::run),
             control!("runmqsc", mq::Runmqsc, mq::runmqsc),
+            control!("runmqlsr", runmqlsr::Runmqlsr, runmqlsr::run),
             control!("runmqtrm", mq::runmqtrm::Runmqtrm, mq::runmqtrm::run),
         ],
     ),

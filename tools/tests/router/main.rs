@@ -1,6 +1,7 @@
 //! Runs real routers, as separate processes, on loopback or in network namespaces of their own.
 
 mod c_client;
+mod channels;
 mod clients;
 mod failover;
 mod faults;

@@ -42,9 +42,9 @@ fn on_two_hosts(steps: &[(&str, &str)]) -> (String, String) {
     site.run(0, "PATH=$PATH:/usr/sbin:/sbin unshare --map-root-user --net --mount --pid --fork sh -e script")
 }
 
-#[test]
-fn the_manual_joins_two_hosts_with_tls() {
-    let section = MANUAL
+/// The commands of a manual's section "Two hosts", each with its host.
+fn walk_through(manual: &str) -> Vec<(&str, &str)> {
+    let section = manual
         .split("\n## ")
         .find(|it| it.starts_with("Two hosts"))
         .unwrap();
@@ -52,8 +52,24 @@ fn the_manual_joins_two_hosts_with_tls() {
     let steps = Vec::from_iter(
         blocks.map(|block| block.split("```").next().unwrap().split_once('\n').unwrap()),
     );
-    assert!(steps.len() >= 4);
+    assert!(steps.len() >= 3);
+    steps
+}
+
+#[test]
+fn the_manual_joins_two_queue_managers_with_tls() {
+    let mut steps = walk_through(include_str!("../../../docs/channels.md"));
+    let until_running =
+        "until echo 'DIS CHS(*) SECPROT' | runmqsc STORE >shown; do sleep 0.05; done";
+    steps.extend([("beta", until_running), ("beta", "cat shown")]);
     let (shown, _) = on_two_hosts(&steps);
+    let wanted = ["CHLTYPE(RCVR) CONNAME(192.0.2.1) RQMNAME(MILL) SECPROT(TLSV13) STATUS(RUNNING)"];
+    assert_shows(&shown, &wanted);
+}
+
+#[test]
+fn the_manual_joins_two_hosts_with_tls() {
+    let (shown, _) = on_two_hosts(&walk_through(MANUAL));
     assert_shows(&shown, &["TCPIQR ROUTER on BETA::, port 3000, with TLS"]);
     assert_shows(
         &shown,

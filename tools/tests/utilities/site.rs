@@ -11,7 +11,7 @@ use iqr::hub::{Hub, Location};
 use tempfile::TempDir;
 
 const LINKS: &str = "iqr iqu qit dqit dmpque dmpqlck iqr_test tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr \
-     crtmqm strmqm endmqm dltmqm dspmq runmqsc runmqtrm";
+     crtmqm strmqm endmqm dltmqm dspmq runmqsc runmqlsr runmqtrm";
 
 pub struct Site(TempDir);
 

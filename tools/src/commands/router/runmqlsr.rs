@@ -3,12 +3,11 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, ValueHint};
+use clap::{Parser, ValueHint};
 use ipnet::IpNet;
 use iqr::hub::Location;
 use iqr::mq::Manager;
 
-use crate::commands::Command;
 use crate::failure::{Failure, Outcome, Status};
 use crate::router::channels::control;
 use crate::router::channels::definition::USUAL_PORT;
@@ -16,19 +15,11 @@ use crate::router::config::{
     Config, LEAST_USUAL_CONNECTIONS, Peers, TlsFiles, USUAL_HEARTBEAT, values,
 };
 use crate::router::server::{self, Settings};
-use crate::syntax;
-
-pub const COMMAND: Command = Command {
-    name: "runmqlsr",
-    link: "runmqlsr",
-    table: Runmqlsr::command,
-    run: |words| syntax::run_unix_style("runmqlsr", words, run),
-};
 
 /// Run a queue manager's channels, both senders and receivers. SIGTERM stops
 #[derive(Parser)]
-#[command(name = "runmqlsr", version)]
-struct Runmqlsr {
+#[command(name = "runmqlsr")]
+pub struct Runmqlsr {
     /// The queue manager [default: the default one]
     #[arg(short = 'm', value_name = "NAME", value_parser = values::queue_manager)]
     manager: Option<String>,
@@ -62,7 +53,7 @@ fn check_unserved(location: &Location, name: &str) -> Outcome {
     Ok(())
 }
 
-fn run(command: &Runmqlsr) -> Outcome {
+pub fn run(command: &Runmqlsr) -> Outcome {
     let location = Location::from_env()?;
     let name = match &command.manager {
         Some(name) => name.clone(),

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use ipnet::IpNet;
+use iqr::mq::Family;
 use iqr::vms::name;
 
 use super::Peers;
-use crate::router::wire::MAX_MQ_NAME_BYTES;
 use crate::text_file::{is_blank, shown};
 
 /// Short enough to be a part of a key in the hub.
@@ -44,11 +44,9 @@ pub fn hub(text: &str) -> Result<String, String> {
 
 /// It keeps its case.
 pub fn queue_manager(text: &str) -> Result<String, String> {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._%$-".contains(&byte);
-    match (1..=MAX_MQ_NAME_BYTES).contains(&text.len()) && text.bytes().all(is_allowed) {
-        true => Ok(text.into()),
-        false => Err(format!("'{}' is not a queue manager's name", shown(text))),
-    }
+    let checked = Family::QueueManager.check_name(text);
+    let wrong = |refusal| format!("'{}' is not one name: {refusal}", shown(text));
+    checked.map(|()| text.into()).map_err(wrong)
 }
 
 pub fn number(text: &str, range: RangeInclusive<u16>) -> Result<u16, String> {

@@ -18,5 +18,5 @@ mod turn;
 pub use channel::{NO_PARTNER, partner, ping};
 pub use doubt::prepare_for_polling;
 pub use hop::Hop;
-pub use ledger::is_side_queue;
+pub use ledger::{doubt_queue, is_side_queue};
 pub use route::{RunningRoute, point_out_leftovers};

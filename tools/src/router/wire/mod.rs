@@ -21,7 +21,7 @@ pub const SHORT_FRAME_BYTES: usize = 1024;
 pub const MAX_NODE_BYTES: usize = 64;
 const MAX_QUEUE_BYTES: usize = 16;
 /// Of a channel or a queue manager.
-pub const MAX_MQ_NAME_BYTES: usize = 48;
+const MAX_MQ_NAME_BYTES: usize = 48;
 const MAX_STREAM_BYTES: usize = 160;
 const MAX_TEXT_BYTES: usize = 900;
 

@@ -2,7 +2,7 @@
 
 use super::command::Command;
 use super::fault::Answer;
-use super::{Session, define, display, kinds, lacking, status};
+use super::{Session, channel_status, channels, define, display, kinds, lacking, status};
 
 pub fn run(session: &mut Session, mut command: Command) -> Answer {
     // Scripts that also serve z/OS have these.
@@ -13,6 +13,12 @@ pub fn run(session: &mut Session, mut command: Command) -> Answer {
         ("DISPLAY", _, Some(family)) => display::objects(session, command, family),
         ("DISPLAY", "QSTATUS", _) => status::queues(session, command),
         ("DISPLAY", "QMSTATUS", _) => status::manager(session, command),
+        ("DISPLAY", "CHSTATUS", _) => channel_status::display(session, command),
+        ("START", "CHANNEL", _) => channels::start(session, command),
+        ("STOP", "CHANNEL", _) => channels::stop(session, command),
+        ("PING", "CHANNEL", _) => channels::ping(session, command),
+        ("RESET", "CHANNEL", _) => channels::reset(session, command),
+        ("RESOLVE", "CHANNEL", _) => channels::resolve(session, command),
         ("PING", "QMGR", _) => status::ping(session, command),
         ("DEFINE" | "DELETE", "QMGR", _) | (_, "QUEUE", _) => Err(lacking::answer(&command)),
         ("DEFINE", _, Some(family)) => define::define(session, command, family),

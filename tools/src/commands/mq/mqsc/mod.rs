@@ -1,5 +1,7 @@
 //! `runmqsc`: runs a script of MQSC commands, and counts how they end.
 
+mod channel_status;
+mod channels;
 mod command;
 mod define;
 mod dispatch;
