@@ -47,7 +47,7 @@ impl Manager {
     }
 
     pub fn create(&self) {
-        self.ok(&format!("crtmqm {}", self.name));
+        self.ok(&format!("crtmqm {0}; strmqm {0}", self.name));
         self.mqsc("DEF QL(Q) MAXDEPTH(999999)\nDEF CHL(IN) CHLTYPE(RCVR)");
     }
 
