@@ -93,6 +93,7 @@ fn overview() -> String {
             text += &format!("  {:14}{}\n", command.name, command.purpose());
         }
     }
-    text + "\nThe utilities are also installed under their own names, and the drivers as iqr-cc and iqr-fc.\n\
+    text + "\nThe utilities and MQ's commands are also installed under their own names, and the drivers as\n\
+            iqr-cc and iqr-fc.\n\
             For a command's options: iqr <command> --help. If something is wrong: iqr doctor"
 }

@@ -8,6 +8,7 @@ use std::{env, fs, thread};
 
 use iqr::dmq::{Group, GroupId};
 use iqr::hub::{Hub, Location};
+use iqr::mq::{Family, Manager};
 use tempfile::TempDir;
 
 const LINKS: &str = "iqr iqu qit dqit dmpque dmpqlck iqr_test tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr \
@@ -166,5 +167,31 @@ impl Site {
     #[track_caller]
     pub fn in_group(&self, script: &str) -> String {
         self.ok(&format!("{GROUP} {script}"))
+    }
+}
+
+impl Site {
+    /// With the running queue manager `PLANT`.
+    pub fn with_manager() -> Self {
+        let site = Self::in_memory();
+        site.ok("crtmqm -u SYSTEM.DEAD.LETTER.QUEUE PLANT; strmqm");
+        site
+    }
+
+    /// Runs an MQSC script, which must give `status`; gives the report, without the script's lines.
+    #[track_caller]
+    pub fn mqsc(&self, status: i32, script: impl AsRef<[u8]>) -> String {
+        fs::write(self.path("script"), script).unwrap();
+        self.run(status, "runmqsc -e <script").0
+    }
+
+    pub fn manager(&self) -> Manager {
+        Manager::of(self.hub())
+    }
+
+    /// One attribute of an MQ queue, if that is defined.
+    pub fn attribute(&self, queue: &str, keyword: &str) -> Option<String> {
+        let queue = self.manager().find(Family::Queue, queue).unwrap()?;
+        Some(queue.text(keyword).into())
     }
 }

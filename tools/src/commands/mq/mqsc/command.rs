@@ -19,7 +19,6 @@ const SHORT_VERBS: &[(&str, &str)] = &[
     ("EXIT", "END"),
     ("QUIT", "END"),
     ("REF", "REFRESH"),
-    ("RES", "RESOLVE"),
     ("STA", "START"),
 ];
 
@@ -33,11 +32,13 @@ const SHORT_OBJECTS: &[(&str, &str)] = &[
     ("PRO", "PROCESS"),
     ("Q", "QUEUE"),
     ("QA", "QALIAS"),
+    ("QC", "QCLUSTER"),
     ("QL", "QLOCAL"),
     ("QM", "QMODEL"),
     ("QR", "QREMOTE"),
     ("QS", "QSTATUS"),
     ("SEC", "SECURITY"),
+    ("TPS", "TPSTATUS"),
 ];
 
 /// Today's name for an attribute.

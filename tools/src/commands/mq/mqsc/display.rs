@@ -87,6 +87,8 @@ pub fn objects(session: &mut Session, mut command: Command, family: Family) -> A
         _ => generic_name(&command)?,
     };
     let kind = take_type(&mut command, family)?;
+    // No cluster has queues to add to the list.
+    command.take_flag("CLUSINFO")?;
     let (heading, name, type_keyword) = labels(family);
     let selection = Selection::take(&mut command, |keyword| {
         let is_label = [Some(name), type_keyword].contains(&Some(keyword));

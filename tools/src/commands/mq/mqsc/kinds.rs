@@ -3,7 +3,7 @@
 use iqr::mq::{Family, Kind};
 
 use super::command::{Command, Parameter};
-use super::fault::Answer;
+use super::fault::{Answer, Fault};
 
 /// What `TYPE` or `CHLTYPE` shows.
 pub fn word(kind: Kind) -> &'static str {
@@ -60,6 +60,9 @@ pub fn take(command: &mut Command) -> Answer<Kind> {
         return Ok(kind);
     }
     match command.take("CHLTYPE") {
+        Some(parameter) if parameter.choice(&["AMQP", "MQTT"]).is_ok() => {
+            Err(Fault::unsupported("there are no AMQP or MQTT channels"))
+        }
         Some(parameter) => chosen(&parameter, Family::Channel),
         None => Err(command
             .object

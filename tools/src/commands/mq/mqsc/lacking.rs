@@ -24,7 +24,10 @@ const ABSENT: &[(&[&str], &str)] = &[
         &["SERVICE", "SVSTATUS"],
         "there are no services; let systemd start the program",
     ),
-    (&["CLUSQMGR", "CLUSTER"], "there are no MQ clusters"),
+    (
+        &["CLUSQMGR", "CLUSTER", "QCLUSTER"],
+        "there are no MQ clusters",
+    ),
     (
         &["APSTATUS", "CONN"],
         "DISPLAY QSTATUS(*) TYPE(HANDLE) shows who is connected",

@@ -91,13 +91,16 @@ pub fn queues(session: &mut Session, mut command: Command) -> Answer {
     let pattern = generic_name(&command)?;
     let shows_handles = command.take_choice("TYPE", &["QUEUE", "HANDLE"])? == Some("HANDLE");
     let opened_for = command.take_choice("OPENTYPE", &["ALL", "INPUT", "OUTPUT"])?;
+    let shows_all = command.take_flag("MONITOR")?;
     let keywords = if shows_handles {
         HANDLE_KEYWORDS
     } else {
         QUEUE_KEYWORDS
     };
     let selection = Selection::take(&mut command, |it| keywords.contains(&it))?;
-    let showing = if pattern.ends_with('*') {
+    let showing = if shows_all {
+        Always
+    } else if pattern.ends_with('*') {
         OnRequest
     } else {
         Usually
