@@ -35,7 +35,7 @@ demo:
 
 test:
 	@scripts/need.sh chromedriver chromium cmake dpkg-shlibdeps fish g++ gdb gfortran git ip mandoc \
-		pkg-config promtool strace systemd-analyze valgrind zsh
+		pip3 pkg-config promtool Python.h strace systemd-analyze valgrind zsh
 	$(CARGO) test --workspace
 	@scripts/demo.sh
 

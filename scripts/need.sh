@@ -9,6 +9,7 @@ for program; do
     case $program in
     clippy) cargo clippy --version &>/dev/null || rustup component add clippy ;;
     rustfmt) cargo fmt --version &>/dev/null || rustup component add rustfmt ;;
+    Python.h) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' &>/dev/null || missing+=(Python.h) ;;
     *.h | *.hpp) "${CC:-cc}" -E -include "$program" -x c /dev/null &>/dev/null || missing+=("$program") ;;
     promtool) PATH=$PATH:$unpacked command -v promtool >/dev/null || missing+=(promtool) ;;
     *) command -v "$program" >/dev/null || missing+=("$program") ;;
@@ -56,6 +57,8 @@ for program in "${missing[@]}"; do
     *:systemd-analyze) packages+=(systemd) ;;
     apt:ip) packages+=(iproute2) ;;
     dnf:ip) packages+=(iproute) ;;
+    apt:Python.h) packages+=(python3-dev) ;;
+    dnf:Python.h) packages+=(python3-devel) ;;
     *:pip3) packages+=(python3-pip) ;;
     dnf:gfortran) packages+=(gcc-gfortran) ;;
     dnf:g++) packages+=(gcc-c++) ;;

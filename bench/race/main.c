@@ -9,13 +9,13 @@
 #define POLLING &peer_posix_polling, &peer_sysv_polling, &peer_boost_polling
 #define ROUTED &peer_iqr_routed, &peer_iqr_tls, &peer_iqr_delayed
 
-enum { MAX_ENTRANTS = 16 };
+enum { MAX_ENTRANTS = 20 };
 /* What is on its way still counts toward the sender's depth. TCP takes a second to get up to speed. */
 enum { ROUTED_DEPTH = 250000, ROUTED_LENGTH = 4 };
 
 static const struct course courses[] = {
     {"64 B", STREAM, 64, 4096, 1,
-     .entrants = ENTRANTS(&peer_iqr, &peer_iqr_crowded, &peer_iqr_threaded, &peer_pams, BLOCKING,
+     .entrants = ENTRANTS(&peer_iqr, &peer_iqr_crowded, &peer_iqr_threaded, &peer_pams, &peer_mqi, BLOCKING,
                           POLLING, &peer_pipe, &peer_ring)},
     {"64 B, depth 10", STREAM, 64, 10, 1,
      .entrants = ENTRANTS(&peer_iqr, &peer_posix, &peer_posix_polling, &peer_ring)},
@@ -34,7 +34,7 @@ static const struct course courses[] = {
     {"journaled, 32 writers", WRITES, 256, 0, 32, .durable = true,
      .entrants = ENTRANTS(&peer_iqr, &peer_sqlite, &peer_redis, &peer_group_commit)},
     {"journaled, writer and reader", STREAM, 256, 0, 1, .durable = true,
-     .entrants = ENTRANTS(&peer_iqr, &peer_pams, &peer_sqlite, &peer_redis)},
+     .entrants = ENTRANTS(&peer_iqr, &peer_pams, &peer_mqi, &peer_sqlite, &peer_redis)},
     {"journaled, transactions", STREAM, 256, 0, 1, .durable = true, .batched = true,
      .entrants = ENTRANTS(&peer_iqr, &peer_iqr_crowded, &peer_sqlite, &peer_redis, &peer_disk)},
     {"routed, 64 B", STREAM, 64, ROUTED_DEPTH, 1, .entrants = ENTRANTS(ROUTED, &peer_zeromq_tcp),

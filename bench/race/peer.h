@@ -50,8 +50,8 @@ struct peer {
     void (*close)(void);
 };
 
-extern const struct peer peer_iqr, peer_iqr_crowded, peer_iqr_threaded, peer_pams, peer_posix, peer_posix_polling,
-    peer_sysv, peer_sysv_polling, peer_pipe, peer_socket, peer_zeromq, peer_boost,
+extern const struct peer peer_iqr, peer_iqr_crowded, peer_iqr_threaded, peer_pams, peer_mqi,
+    peer_posix, peer_posix_polling, peer_sysv, peer_sysv_polling, peer_pipe, peer_socket, peer_zeromq, peer_boost,
     peer_boost_polling, peer_ring, peer_disk, peer_group_commit, peer_sqlite, peer_redis,
     peer_iqr_routed, peer_iqr_tls, peer_iqr_delayed, peer_zeromq_tcp;
 

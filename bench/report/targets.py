@@ -57,6 +57,7 @@ CONTESTS = (
     Contest("64 B", ("ZeroMQ",), 3),
     Contest("64 B", ("Boost",), 3),
     Contest("64 B", ("IQR",), 0.6, entrant="IQR through PAMS"),
+    Contest("64 B", ("IQR",), 0.5, entrant="IQR through MQI"),
     Contest("64 B", ("IQR",), 0.67, entrant="IQR beside idle queues"),
     Contest("4 KiB", PEERS, 1),
     Contest("4 KiB", ("Bare ring",), 0.7),

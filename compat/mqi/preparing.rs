@@ -41,10 +41,7 @@ pub struct Identity(MQMD);
 impl Identity {
     pub fn of_program(chosen_name: &[u8]) -> Self {
         let facts = Facts::of(std::process::id());
-        let path = processes::arguments()
-            .into_iter()
-            .next()
-            .unwrap_or_default();
+        let path = facts.as_ref().map(|it| it.link("exe")).unwrap_or_default();
         let program = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let user = processes::credentials().0.to_string();
         let mut token = filled(0, &[&[user.len() as u8], user.as_bytes()].concat());

@@ -75,7 +75,7 @@ fn routines_and_hazards_are_found_without_a_compiler_or_headers() {
             "iqr_attach_h IQR provided 1 9",
             "iqr_time IQR provided 1 18",
             "lib$own other defined-in-tree 1 18",
-            "mqput IBM MQ not-provided 1 18",
+            "mqput IBM MQ provided 1 18",
             "pams_exit MessageQ provided 1 18",
             "pams_wake MessageQ not-provided 1 18",
             "smg$put_line smg not-provided 1 18",

@@ -16,6 +16,7 @@ mod fortran_programs;
 mod installation;
 #[path = "../common/make.rs"]
 mod make;
+mod mqi;
 mod packaging;
 mod pams;
 mod release;

@@ -5,9 +5,6 @@ use iqr::catalog::{self, Family};
 use crate::facility::{self, Facility};
 use crate::finding::Place;
 
-const IBM_MQ: &str =
-    "mqconn mqconnx mqdisc mqopen mqclose mqget mqput mqput1 mqinq mqset mqcmit mqback mqbegin";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Group {
     /// With the name of the interface.
@@ -42,9 +39,25 @@ pub fn classify(name: &str, is_defined: bool) -> Option<(Group, Supplier)> {
         Some(Family::Mqd) => (Group::Queue("MQD"), Supplier::Iqr),
         Some(Family::Pams) => (Group::Queue("MessageQ"), Supplier::Iqr),
         Some(Family::Vms) => (Group::Vms, Supplier::Iqr),
+        None if let Some(is_supported) = of_mqi(name) => (
+            Group::Queue("IBM MQ"),
+            if is_supported {
+                Supplier::Iqr
+            } else {
+                Supplier::Nobody
+            },
+        ),
         None => (unprovided(name, is_defined)?, Supplier::Nobody),
     };
     Some((group, if is_defined { Supplier::Tree } else { supplier }))
+}
+
+/// Whether the call is supported, if it is one of the MQI's.
+fn of_mqi(name: &str) -> Option<bool> {
+    let call = catalog::MQI_CALLS
+        .iter()
+        .find(|(call, _)| call.eq_ignore_ascii_case(name));
+    call.map(|(_, is_supported)| *is_supported)
 }
 
 fn unprovided(name: &str, is_defined: bool) -> Option<Group> {
@@ -52,7 +65,6 @@ fn unprovided(name: &str, is_defined: bool) -> Option<Group> {
         ("IQR", "iqr_* iqr$*"),
         ("MQD", "mqd$* mqd_*"),
         ("MessageQ", "pams_* putil_*"),
-        ("IBM MQ", IBM_MQ),
     ];
     match interfaces
         .iter()
