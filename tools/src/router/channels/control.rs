@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub enum Request<'a> {
     /// Answered with the router's status.
     Status,
-    /// The same, after a sender that waits for its timer has been told to try now.
+    /// A sender that waits for its timer tries now. Answered with `error` if it is held back.
     Hurry(&'a str),
     /// Answered with `manager` and `address`, or with `error`.
     Ping(&'a str),
@@ -42,31 +42,30 @@ impl<'a> Request<'a> {
     }
 }
 
-fn temporary_reader(hub: &Hub, queue: &str, description: &str) -> iqr::Result<Reader> {
+fn sole_reader(hub: &Hub, queue: &str, description: &str, temporary: bool) -> iqr::Result<Reader> {
     let config = QueueConfig {
         description: description.into(),
         max_readers: 1,
         auto_acknowledge: true,
-        temporary: true,
+        temporary,
         ..QueueConfig::default()
     };
     hub.add_queue(queue, &config)?;
     hub.reader(queue)
 }
 
-/// `TooManyReaders` if another router has it.
+/// `TooManyReaders` if another router has it. The queue stays, so that a full hub can still be drained.
 pub fn take_charge(hub: &Hub) -> iqr::Result<Reader> {
-    // A look at its figures ends the queue of a router that has died.
-    is_served(hub)?;
-    temporary_reader(hub, QUEUE, "Commands for the router of the MQ channels")
+    sole_reader(
+        hub,
+        QUEUE,
+        "Commands for the router of the MQ channels",
+        false,
+    )
 }
 
 pub fn is_served(hub: &Hub) -> iqr::Result<bool> {
-    let look = || {
-        hub.queue_info(QUEUE)
-            .and_then(|_| hub.writer(QUEUE)?.has_reader())
-    };
-    match look() {
+    match hub.writer(QUEUE).and_then(|writer| writer.has_reader()) {
         Err(error) if is_gone(&error) => Ok(false),
         found => found,
     }
@@ -90,7 +89,12 @@ pub fn ask(hub: &Hub, request: &Request<'_>) -> Outcome<Option<Value>> {
         return Ok(None);
     }
     let own = format!("MQ:ANSWER_{}_{}", std::process::id(), Timestamp::now().0);
-    let mut reader = temporary_reader(hub, &own, "The answer of the router of the MQ channels")?;
+    let mut reader = sole_reader(
+        hub,
+        &own,
+        "The answer of the router of the MQ channels",
+        true,
+    )?;
     let answer = exchange(hub, request, (&own, &mut reader));
     drop(reader);
     hub.delete_queue(&own)?;
@@ -116,6 +120,7 @@ fn exchange(
     let (writer, body) = (hub.writer(QUEUE)?, request.encode());
     let mut message = Outgoing::new(body.as_bytes());
     message.properties.reply_to = own.as_bytes();
+    message.properties.expires = Some(Timestamp(Timestamp::now().0 + PATIENCE.as_nanos() as u64));
     writer.write(&message)?;
     let (watch, deadline) = (reader.watch(), Instant::now() + PATIENCE);
     let waited = Waiter::new().wait_for(&[&watch], Some(deadline), || {

@@ -23,6 +23,8 @@ use crate::router::{lock, status};
 /// Nothing tells of a new definition, so it polls.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
 
+type ByChannel<T> = BTreeMap<String, T>;
+
 pub struct Initiator {
     /// Of the queue manager.
     pub name: String,
@@ -32,9 +34,9 @@ pub struct Initiator {
     has_tried: OnceLock<()>,
     /// Held while routes are being stopped and started.
     changing: Mutex<()>,
-    routes: Mutex<Vec<Arc<RunningRoute>>>,
+    routes: Mutex<ByChannel<Arc<RunningRoute>>>,
     /// The senders that should run and cannot, with the cause.
-    held_back: Mutex<BTreeMap<String, String>>,
+    held_back: Mutex<ByChannel<String>>,
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -77,10 +79,10 @@ impl Initiator {
     }
 
     pub fn routes(&self) -> Vec<Arc<RunningRoute>> {
-        lock(&self.routes).clone()
+        lock(&self.routes).values().cloned().collect()
     }
 
-    pub fn held_back(&self) -> BTreeMap<String, String> {
+    pub fn held_back(&self) -> ByChannel<String> {
         lock(&self.held_back).clone()
     }
 
@@ -121,7 +123,7 @@ impl Initiator {
             self.note(Err(ended.clone()));
             let changing = lock(&self.changing);
             let routes = std::mem::take(&mut *lock(&self.routes));
-            stop_routes(&routes, &ended);
+            stop_routes(&Vec::from_iter(routes.into_values()), &ended);
             // Only now may another router begin.
             drop((changing, commands));
             halt.sleep(Some(Instant::now() + LOOK_AGAIN), || halt.is_asked());
@@ -183,14 +185,12 @@ impl Initiator {
                 let ping = move || answer_ping(&router, &manager, channel, &message);
                 let _ = thread::Builder::new().name("ping".into()).spawn(ping);
             }
-            Some(request) => {
-                if let Request::Hurry(channel) = request {
-                    let routes = self.routes();
-                    let theirs = routes.iter().find(|it| channel_of(&it.route) == channel);
-                    theirs.inspect(|running| running.hurry());
-                }
-                control::reply(manager.hub(), &message, &status::of(router));
+            Some(Request::Hurry(channel)) => {
+                lock(&self.routes).get(channel).inspect(|it| it.hurry());
+                let answer = json!({"error": lock(&self.held_back).get(channel)});
+                control::reply(manager.hub(), &message, &answer);
             }
+            Some(Request::Status) => control::reply(manager.hub(), &message, &status::of(router)),
             None => {}
         }
     }
@@ -201,14 +201,17 @@ impl Initiator {
         let Some(manager) = self.manager() else {
             return Ok(());
         };
-        let (wanted, held_back) = self.plan(router, &manager)?;
-        let stays = |running: &Arc<RunningRoute>| wanted.contains(&running.route);
-        let (staying, leaving): (Vec<_>, Vec<_>) = self.routes().into_iter().partition(stays);
+        let mut routes = lock(&self.routes).clone();
+        let (wanted, held_back) = plan(router, &manager, |name| routes.contains_key(name))?;
+        let leaving =
+            routes.extract_if(.., |name, running| wanted.get(name) != Some(&running.route));
+        let leaving = Vec::from_iter(leaving.map(|(_, running)| running));
         stop_routes(&leaving, "the channel has been stopped or changed");
-        let routes = Vec::from_iter(wanted.iter().map(|route| {
-            let running = staying.iter().find(|running| running.route == *route);
-            running.map_or_else(|| RunningRoute::start(router, route), Arc::clone)
-        }));
+        for (name, route) in wanted {
+            routes
+                .entry(name)
+                .or_insert_with(|| RunningRoute::start(router, &route));
+        }
         *lock(&self.routes) = routes;
 
         let mut known = lock(&self.held_back);
@@ -221,51 +224,44 @@ impl Initiator {
         *known = held_back;
         Ok(())
     }
-
-    /// A transmission queue has one sender: the one that has it already, if that is still wanted.
-    fn plan(
-        &self,
-        router: &Router,
-        manager: &Manager,
-    ) -> iqr::Result<(Vec<Route>, BTreeMap<String, String>)> {
-        let (settings, hub) = (router.settings(), manager.hub().name());
-        let config = &settings.config;
-        let routed = config.routes.iter().map(|it| (&it.hub, &it.queue));
-        let of_file = routed.chain(config.polled.iter().map(|it| (&it.hub, &it.queue)));
-        let of_file = of_file.filter(|(theirs, _)| *theirs == hub);
-        let mut readers = BTreeMap::from_iter(
-            of_file.map(|(_, queue)| (queue.clone(), "the router's file".to_owned())),
-        );
-        let (running, mut senders) = (self.routes(), manager.list(Family::Channel)?);
-        senders.sort_by_cached_key(|sender| {
-            !running
-                .iter()
-                .any(|it| channel_of(&it.route) == sender.name)
-        });
-        let (mut wanted, mut held_back) = (Vec::new(), BTreeMap::new());
-        for sender in senders {
-            if !definition::is_due(manager, &sender)? {
-                continue;
-            }
-            let route = definition::route(manager, &sender, settings.tls.is_some());
-            let route = route.and_then(|route| match readers.get(&route.queue) {
-                Some(reader) => Err(format!("{} is in use by {reader}", route.queue)),
-                None => Ok(route),
-            });
-            match route {
-                Ok(route) => {
-                    readers.insert(route.queue.clone(), format!("channel {}", sender.name));
-                    wanted.push(route);
-                }
-                Err(cause) => drop(held_back.insert(sender.name, cause)),
-            }
-        }
-        Ok((wanted, held_back))
-    }
 }
 
-fn channel_of(route: &Route) -> &str {
-    route.channel.as_ref().map_or("", |channel| &channel.name)
+/// The routes to run, and why the other senders that are due cannot. A transmission queue has one
+/// sender: the one that has it already, if that is still wanted.
+fn plan(
+    router: &Router,
+    manager: &Manager,
+    is_running: impl Fn(&str) -> bool,
+) -> iqr::Result<(ByChannel<Route>, ByChannel<String>)> {
+    let settings = router.settings();
+    let config = &settings.config;
+    let routed = config.routes.iter().map(|it| (&it.hub, &it.queue));
+    let of_file = routed.chain(config.polled.iter().map(|it| (&it.hub, &it.queue)));
+    let of_file = of_file.filter(|(hub, _)| *hub == manager.name());
+    let mut readers = BTreeMap::from_iter(
+        of_file.map(|(_, queue)| (queue.clone(), "the router's file".to_owned())),
+    );
+    let mut channels = manager.list(Family::Channel)?;
+    channels.sort_by_cached_key(|channel| !is_running(&channel.name));
+    let (mut wanted, mut held_back) = (BTreeMap::new(), BTreeMap::new());
+    for channel in channels {
+        if !definition::is_due(manager, &channel)? {
+            continue;
+        }
+        let route = definition::route(manager, &channel, settings.tls.is_some());
+        let route = route.and_then(|route| match readers.get(&route.queue) {
+            Some(reader) => Err(format!("{} is in use by {reader}", route.queue)),
+            None => Ok(route),
+        });
+        match route {
+            Ok(route) => {
+                readers.insert(route.queue.clone(), format!("channel {}", channel.name));
+                wanted.insert(channel.name, route);
+            }
+            Err(cause) => drop(held_back.insert(channel.name, cause)),
+        }
+    }
+    Ok((wanted, held_back))
 }
 
 fn answer_ping(router: &Router, manager: &Manager, channel: String, request: &Message) {

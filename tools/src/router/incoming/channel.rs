@@ -29,10 +29,11 @@ pub fn serve(visit: &mut Visit<'_>, manager: &str) -> Result<Never, End> {
     let found = initiator.map_or(Err("its file is changing".into()), |it| it.await_manager());
     let manager = found.map_err(|cause| {
         let cause = format!("this router is not serving the channels of {manager}: {cause}");
-        End::Refusing(Refusal::new(Code::Busy, cause))
+        End::TurningAway(Refusal::new(Code::Busy, cause))
     })?;
     let (open, has_tls) = (&visit.session.open, visit.session.peer.names.is_some());
-    let terms = admit(&manager, &open.queue, has_tls)?;
+    let terms = admit(&manager, &open.queue, has_tls);
+    let terms = terms.map_err(|error| End::TurningAway(Refusal::from(&error)))?;
     if open.purpose == Purpose::Ping {
         visit.accept(false, terms.max_body_bytes, Mark::default());
         return Err(End::Closed);

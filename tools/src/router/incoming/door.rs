@@ -157,7 +157,7 @@ async fn accept(listener: TcpListener, router: Arc<Router>) {
     }
 }
 
-fn turn_away(router: &Router, queue: &str, peer: &str, cause: &str) {
+pub(super) fn turn_away(router: &Router, queue: &str, peer: &str, cause: &str) {
     router.refused.fetch_add(1, Ordering::Relaxed);
     log::sparingly(queue, peer, format_args!("refused: {cause}"));
 }

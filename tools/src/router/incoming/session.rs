@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use iqr::ErrorKind;
 
 use super::access::{Denial, Grant, Peer};
+use super::door::turn_away;
 use super::{channel, polling, receiving};
 use crate::router::board::{Gauge, State};
 use crate::router::halt::Halt;
@@ -36,6 +37,8 @@ pub struct Session {
 pub enum End {
     /// The peer is told, and can rely on what was confirmed being all that was done.
     Refusing(Refusal),
+    /// As at the door, though it took a look at the hub to tell.
+    TurningAway(Refusal),
     Abruptly(String),
     Closed,
 }
@@ -152,15 +155,18 @@ fn run(router: &Router, session: &Arc<Session>, link: Link) {
     let fault_of_ours = |_| Err(End::Abruptly("the router met an internal fault".into()));
     let Err(end) = panic::catch_unwind(work).unwrap_or_else(fault_of_ours);
     let is_routine = matches!(end, End::Closed) && session.open.stream.is_empty();
+    let is_turned_away = matches!(end, End::TurningAway(_));
     let cause = match end {
-        End::Refusing(refusal) => {
+        End::Refusing(refusal) | End::TurningAway(refusal) => {
             visit.link.send(&Frame::Refused(refusal.clone()));
             refusal.text
         }
         End::Abruptly(cause) => cause,
         End::Closed => Fault::Closed.text().into(),
     };
-    if !is_routine {
+    if is_turned_away {
+        turn_away(router, &session.open.title(), &session.peer.name(), &cause);
+    } else if !is_routine {
         session.log(format_args!("closed: {cause}"));
     }
     // Before a successor can say that it is up.

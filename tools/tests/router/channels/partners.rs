@@ -92,6 +92,19 @@ fn another_partner_gets_messages_in_doubt_only_from_the_operator() {
 }
 
 #[test]
+fn a_former_partner_that_is_back_gets_only_what_it_lacks() {
+    let [alpha, beta, gamma] = ["ALPHA", "BETA", "GAMMA"].map(Manager::running);
+    gamma.mqsc("DEF QR(BETA) RQMNAME(GAMMA)");
+    let _relay = leave_in_doubt(&alpha, &beta);
+    lead_to(&alpha, &gamma.conname());
+    gamma.receives(&numbers(5..7));
+    lead_to(&alpha, &beta.conname());
+    alpha.await_status(&["RQMNAME(BETA)", "STATUS(RUNNING)", "INDOUBT(NO)"]);
+    alpha.put_numbers("BETA", 7..8);
+    beta.receives(&[numbers(0..5), numbers(7..8)].concat());
+}
+
+#[test]
 fn a_partner_that_was_made_anew_gets_nothing_until_a_reset() {
     let [alpha, mut beta] = ["ALPHA", "BETA"].map(Manager::running);
     alpha.send_by("IN", &beta.conname());

@@ -69,10 +69,10 @@ pub fn start(session: &mut Session, mut command: Command) -> Answer {
         prepare_sender(&manager, &channel)?;
     }
     manager.set_switch(name, Switch::Started)?;
-    let status = control::ask(manager.hub(), &Request::Hurry(name))?;
+    let answer = control::ask(manager.hub(), &Request::Hurry(name))?;
     session.reply.say("AMQ8018I: Start MQ channel accepted.");
-    let obstacle = match &status {
-        Some(status) => status["held_back"][name].as_str().map(String::from),
+    let obstacle = match &answer {
+        Some(answer) => answer["error"].as_str().map(String::from),
         None => Some(no_router(&manager)),
     };
     if let Some(obstacle) = obstacle {
@@ -96,7 +96,7 @@ pub fn stop(session: &mut Session, mut command: Command) -> Answer {
     let (manager, channel) = subject(session, &mut command)?;
     manager.set_switch(&channel.name, switch)?;
     // The answer comes once a sender has let go of its queue.
-    control::ask(manager.hub(), &Request::Status)?;
+    control::ask(manager.hub(), &Request::Hurry(&channel.name))?;
     session.reply.say("AMQ8019I: Stop MQ channel accepted.");
     if switch == Switch::Untouched && is_receiver(&channel) {
         session
