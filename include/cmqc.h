@@ -3288,6 +3288,10 @@ extern "C" {
 typedef void MQCB_FUNCTION(MQHCONN Hconn, PMQVOID pMsgDesc, PMQVOID pGetMsgOpts, PMQVOID pBuffer, PMQCBC pContext);
 typedef MQCB_FUNCTION *PMQCB_FUNCTION;
 
+/* Initial values for an MQCHARV. */
+#define MQPROP_INQUIRE_ALL (MQPTR)"%", 0, 0, 1, MQCCSI_APPL
+#define MQPROP_INQUIRE_ALL_USR (MQPTR)"usr.%", 0, 0, 5, MQCCSI_APPL
+
 void MQCONN(PMQCHAR pQMgrName, PMQHCONN pHconn, PMQLONG pCompCode, PMQLONG pReason);
 void MQCONNX(PMQCHAR pQMgrName, PMQCNO pConnectOpts, PMQHCONN pHconn, PMQLONG pCompCode, PMQLONG pReason);
 void MQDISC(PMQHCONN pHconn, PMQLONG pCompCode, PMQLONG pReason);

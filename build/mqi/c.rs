@@ -69,17 +69,20 @@ fn body(tables: &Tables, header: &str) -> String {
         "",
         prototype,
     );
-    let callback = match header {
+    let extras = match header {
         "cmqc" => {
             "typedef void MQCB_FUNCTION(MQHCONN Hconn, PMQVOID pMsgDesc, PMQVOID pGetMsgOpts, PMQVOID pBuffer, PMQCBC pContext);\n\
-                   typedef MQCB_FUNCTION *PMQCB_FUNCTION;\n\n"
+                   typedef MQCB_FUNCTION *PMQCB_FUNCTION;\n\n\
+                   /* Initial values for an MQCHARV. */\n\
+                   #define MQPROP_INQUIRE_ALL (MQPTR)\"%\", 0, 0, 1, MQCCSI_APPL\n\
+                   #define MQPROP_INQUIRE_ALL_USR (MQPTR)\"usr.%\", 0, 0, 5, MQCCSI_APPL\n\n"
         }
         _ => "",
     };
     format!(
         "{start}\n{constants}\n\
          /* The library's layouts hold whatever packing the program has asked for. */\n#pragma pack(push, 8)\n{layouts}\n#pragma pack(pop)\n\n\
-         #ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n{callback}{calls}\n#ifdef __cplusplus\n}}\n#endif\n"
+         #ifdef __cplusplus\nextern \"C\" {{\n#endif\n\n{extras}{calls}\n#ifdef __cplusplus\n}}\n#endif\n"
     )
 }
 
