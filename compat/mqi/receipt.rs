@@ -92,7 +92,9 @@ impl Memo {
         if properties.tag != envelope::TAG || properties.tagged.is_empty() {
             return None;
         }
-        if properties.tagged != self.tagged || properties.reply_to != self.reply_to {
+        // `memcmp` is slow on an empty slice, whose address has no page.
+        let has_reply_to = properties.reply_to.len() + self.reply_to.len() != 0;
+        if properties.tagged != self.tagged || has_reply_to && properties.reply_to != self.reply_to {
             self.learn(&properties)?;
         }
         if wanted.is_some_and(|wanted| wanted != Form::of(&self.md)) {

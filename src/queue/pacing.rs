@@ -14,7 +14,9 @@ const MOST_PAUSES_FOR_READERS: u64 = 256;
 const MOST_PAUSES_FOR_WRITERS: u64 = 32;
 
 /// Of a thread that has written nothing since it last found new messages.
+/// Aligned, since every write stores it whole, and a store across two pages is many times slower.
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 struct Trail {
     /// The address of the record of the queue where it found them.
     queue: usize,
