@@ -41,7 +41,7 @@ Section: misc
 Priority: optional
 Description: message queues for programs that leave OpenVMS
  Queues in shared memory, with a crash-safe journal and no daemon, for C and
- Fortran programs written against IQR, MAQ, MQD or MessageQ. It has the
+ Fortran programs written against IQR, MAQ, MQD, MessageQ or IBM MQ. It has the
  library, the compiler drivers, the router and the operator's tools.
 CONTROL
 mkdir -p "$folder"
