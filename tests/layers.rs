@@ -4,7 +4,7 @@ mod common;
 
 use common::{Site, drain_text, failure, journaled, write_all};
 use iqr::ErrorKind;
-use iqr::hub::{Outgoing, QueueConfig, Select};
+use iqr::hub::{Idleness, Obstacle, Outgoing, QueueConfig, Select};
 
 #[test]
 fn a_message_beyond_limits_is_admitted_and_then_counts() {
@@ -144,4 +144,59 @@ fn a_temporary_queue_that_has_ended_refuses_writes_and_can_be_emptied() {
         b"in time"
     );
     assert_eq!(reader.read(&Select::FIRST).unwrap(), None);
+}
+
+#[test]
+fn an_exclusive_reader_is_alone_until_it_retires() {
+    let site = Site::new();
+    let hub = site.attach_with("Q", &QueueConfig::default());
+    write_all(&hub, "Q", &["held"]);
+    let shared = hub.reader("Q").unwrap();
+    assert_eq!(
+        failure(hub.exclusive_reader("Q")),
+        ErrorKind::TooManyReaders
+    );
+    drop(shared);
+    let mut alone = hub.exclusive_reader("Q").unwrap();
+    assert_eq!(failure(hub.reader("Q")), ErrorKind::TooManyReaders);
+    hub.check().unwrap();
+
+    let mut transaction = hub.transaction();
+    let sequence = alone.read(&Select::FIRST).unwrap().unwrap().header.sequence;
+    transaction.acknowledge(&mut alone, sequence).unwrap();
+    alone.retire().unwrap();
+    let mut next = hub.exclusive_reader("Q").unwrap();
+    assert_eq!(next.read(&Select::FIRST).unwrap(), None);
+    hub.check().unwrap();
+    transaction.roll_back().unwrap();
+    assert_eq!(next.read(&Select::FIRST).unwrap().unwrap().body, b"held");
+}
+
+#[test]
+fn a_queue_is_deleted_only_if_it_is_idle() {
+    let site = Site::new();
+    let hub = site.attach_with("Q", &journaled());
+    let delete = |no_connections| {
+        hub.delete_queue_if(
+            "Q",
+            Idleness {
+                no_connections,
+                no_messages: true,
+            },
+        )
+        .unwrap()
+    };
+    let writer = hub.writer("Q").unwrap();
+    assert_eq!(delete(true), Some(Obstacle::Connections));
+    let reservation = writer.reserve(1).unwrap();
+    assert_eq!(delete(false), Some(Obstacle::Messages));
+    drop(reservation);
+    write_all(&hub, "Q", &["there"]);
+    assert_eq!(delete(false), Some(Obstacle::Messages));
+    assert_eq!(drain_text(&hub, "Q"), ["there"]);
+    assert_eq!(delete(false), None);
+    assert!(writer.is_deleting());
+    drop(writer);
+    assert_eq!(failure(hub.queue_info("Q")), ErrorKind::QueueNotFound);
+    hub.check().unwrap();
 }

@@ -94,7 +94,8 @@ impl Memo {
         }
         // `memcmp` is slow on an empty slice, whose address has no page.
         let has_reply_to = properties.reply_to.len() + self.reply_to.len() != 0;
-        if properties.tagged != self.tagged || has_reply_to && properties.reply_to != self.reply_to {
+        if properties.tagged != self.tagged || has_reply_to && properties.reply_to != self.reply_to
+        {
             self.learn(&properties)?;
         }
         if wanted.is_some_and(|wanted| wanted != Form::of(&self.md)) {

@@ -16,12 +16,12 @@ use crate::sandbox::{STRICT_C, Sandbox};
 /// Calls, each with a reason that it gave.
 type Seen = BTreeSet<(String, i32)>;
 
-fn build(sandbox: &Sandbox, name: &str, linking: Linking) -> PathBuf {
+pub fn build(sandbox: &Sandbox, name: &str, linking: Linking) -> PathBuf {
     let sources = [name, "support"].map(|name| source(&format!("c/mqi_{name}.c")));
     sandbox.build("cc", &STRICT_C, &sources, linking)
 }
 
-fn command(sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
+pub fn command(sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
     let path = std::env::var("PATH").unwrap();
     let mut command = sandbox.command(program);
     command.env("PATH", format!("{}/bin:{path}", prefix().display()));

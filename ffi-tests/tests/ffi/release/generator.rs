@@ -7,8 +7,8 @@ use iqr::hub::{Hub, HubConfig, Outgoing, Properties, QueueConfig, Select, Timest
 
 use super::stored::{HUB, copy_folder, listing};
 use crate::installation::{Linking, quietly, source};
-use crate::pams;
 use crate::sandbox::Sandbox;
+use crate::{mqi, pams};
 
 /// No test will live to see a message expire.
 const CENTURIES: Duration = Duration::from_secs(400 * 365 * 86_400);
@@ -216,4 +216,15 @@ fn generate() {
         listing(&Hub::attach(location, HUB).unwrap()),
     )
     .unwrap();
+}
+
+#[test]
+#[ignore = "writes into the checkout"]
+fn store_a_queue_manager() {
+    let sandbox = Sandbox::new();
+    quietly(mqi::command(&sandbox, mqi::build(&sandbox, "release", Linking::Shared)).arg("make"));
+    let version = fs::read(sandbox.location().containers.join("STORED/manifest")).unwrap()[8];
+    let backup = source(&format!("release/format-{version}/mq-backup"));
+    assert!(!backup.exists(), "a format's files are made once");
+    Hub::backup_to_file(sandbox.location(), "STORED", &backup).unwrap();
 }

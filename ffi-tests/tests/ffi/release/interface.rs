@@ -257,7 +257,14 @@ impl Survey {
                 .iter()
                 .for_each(|symbol| survey.found.add(library, symbol));
         }
-        for folder in ["bin", "lib", "include/iqr", "include/iqr/vaxc"] {
+        for folder in [
+            "bin",
+            "lib",
+            "lib/mqm/inc",
+            "lib/mqm/lib64",
+            "include/iqr",
+            "include/iqr/vaxc",
+        ] {
             for file in fs::read_dir(prefix().join(folder))
                 .unwrap()
                 .map(Result::unwrap)

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use iqr::hub::{Hub, Message, QueueInfo};
 
 use crate::installation::{Linking, quietly, source};
-use crate::pams;
 use crate::sandbox::Sandbox;
+use crate::{mqi, pams};
 
 /// MessageQ's bus 1, group 1.
 pub const HUB: &str = "DMQ_1_1";
@@ -114,6 +114,25 @@ fn each_released_container_and_backup_opens() {
             .unwrap();
         assert!(restored.status.success(), "{restored:?}");
         assert_as_released(&sandbox, &format);
+    }
+}
+
+#[test]
+fn each_released_queue_manager_opens() {
+    for format in formats() {
+        let sandbox = Sandbox::new();
+        let mut restore = mqi::command(&sandbox, "iqr");
+        let restored = restore
+            .arg("restore")
+            .arg(format.join("mq-backup"))
+            .arg("STORED")
+            .output()
+            .unwrap();
+        assert!(restored.status.success(), "{restored:?}");
+        quietly(&mut mqi::command(
+            &sandbox,
+            mqi::build(&sandbox, "release", Linking::Shared),
+        ));
     }
 }
 
