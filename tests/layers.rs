@@ -195,7 +195,16 @@ fn a_queue_is_deleted_only_if_it_is_idle() {
     assert_eq!(delete(false), Some(Obstacle::Messages));
     assert_eq!(drain_text(&hub, "Q"), ["there"]);
     assert_eq!(delete(false), None);
-    assert!(writer.is_deleting());
+    for durable in [false, true] {
+        let late = Outgoing {
+            durable: Some(durable),
+            ..Outgoing::new(b"late")
+        };
+        assert_eq!(
+            failure(writer.write_unless_deleted(&late)),
+            ErrorKind::QueueDeleting
+        );
+    }
     drop(writer);
     assert_eq!(failure(hub.queue_info("Q")), ErrorKind::QueueNotFound);
     hub.check().unwrap();

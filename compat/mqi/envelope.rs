@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use super::host::{Host, Id};
 use super::tables::*;
-use super::text::{date_and_time, filled, trimmed, without_trailing};
+use super::text::{LARGEST_NUMBER, date_and_time, filled, trimmed, without_trailing};
 use crate::codec::{Decoder, Encoder};
 use crate::hub::{Header, Outgoing, Properties, Timestamp};
+use crate::sys::clock;
 
 pub const TAG: u16 = 2;
 pub const HIGHEST_PRIORITY: i32 = 9;
@@ -95,11 +96,11 @@ pub fn is_overdue(properties: &Properties<'_>, now: Timestamp) -> bool {
 }
 
 impl Envelope {
-    /// For a message that is put now.
+    /// For a message that is put now. The clock is the one that gets read, so none shows more time than was given.
     pub fn new(md: MQMD) -> Self {
         let tenths = u64::try_from(md.Expiry).ok();
         let expires =
-            tenths.map(|tenths| Timestamp(Timestamp::now().0 + tenths * NANOSECONDS_PER_TENTH));
+            tenths.map(|tenths| Timestamp(clock::coarse() + tenths * NANOSECONDS_PER_TENTH));
         Self { md, expires }
     }
 
@@ -120,7 +121,7 @@ impl Envelope {
                 .div_ceil(NANOSECONDS_PER_TENTH)
         };
         self.md.Expiry = self.expires.map_or(MQEI_UNLIMITED, |it| {
-            tenths(it).clamp(1, i32::MAX as u64) as i32
+            tenths(it).clamp(1, LARGEST_NUMBER as u64) as i32
         });
     }
 

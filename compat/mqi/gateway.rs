@@ -22,7 +22,7 @@ pub enum SetAside {
     DeadLetter,
     /// It asked for that, by `MQRO_DISCARD_MSG`.
     Discarded,
-    /// The dead-letter queue cannot take it, for this reason. Nothing has been staged.
+    /// The dead-letter queue cannot take it, or the report that stands for it, for this reason. Nothing has been staged.
     Stuck(Reason),
 }
 
@@ -105,19 +105,19 @@ impl Gateway {
         };
         let (to, envelope, body) =
             headers::unwrap(&outer, message.body).unwrap_or((unknown, outer, message.body));
+        let (host, outbox) = (&mut self.host, &mut self.outbox);
         let fate = if envelope.md.Report & MQRO_DISCARD_MSG != 0 {
-            SetAside::Discarded
-        } else if let Err(obstacle) = self
-            .outbox
-            .set_aside(&self.host, &to, reason, &envelope, body)
-        {
-            return Ok(SetAside::Stuck(obstacle));
+            // The report may be how the message returns to its sender.
+            outbox
+                .try_report(host, reason.0, &envelope, body)
+                .map(|()| SetAside::Discarded)
         } else {
-            SetAside::DeadLetter
+            let kept = outbox.set_aside(host, &to, reason, &envelope, body);
+            kept.map(|()| outbox.report(host, reason.0, &envelope, body))
+                .map(|()| SetAside::DeadLetter)
         };
-        self.outbox
-            .report(&mut self.host, reason.0, &envelope, body);
-        self.outbox.hand_over(transaction).map(|()| fate)
+        outbox.hand_over(transaction)?;
+        Ok(fate.unwrap_or_else(SetAside::Stuck))
     }
 
     /// Sends the triggers that are due, and closes the queues.

@@ -33,8 +33,7 @@ pub struct Trigger {
     pub environment: String,
     /// The `MQTMC2`, which the program gets as its first argument.
     pub argument: Vec<u8>,
-    /// Why nothing may be started: the message is no trigger, or is not what the definitions say.
-    /// Anyone who can put could otherwise have the monitor run anything.
+    /// Why nothing may be started: the message is no trigger, or its queue has no program here.
     pub fault: Option<Reason>,
     letter: Letter,
 }
@@ -93,21 +92,27 @@ impl Monitor {
     fn read(&self, letter: Letter) -> Outcome<Trigger> {
         let found =
             headers::split::<MQTM>(&letter.body).filter(|(tm, _)| tm.StrucId == MQTM_STRUC_ID);
-        let tm = found.map_or(MQTM::DEFAULT, |(tm, _)| tm);
+        let (manager, named) = (
+            &self.host.manager,
+            found.map_or(MQTM::DEFAULT, |(tm, _)| tm),
+        );
+        // Only the queue's name is taken from the message, which anyone may have put, and long ago.
+        let mut current = None;
+        if let Some(queue) = manager.find(Family::Queue, &text_of(&named.QName))?
+            && queue.is("INITQ", &self.queue)
+        {
+            current = triggers::process_of(manager, &queue)?
+                .map(|process| triggers::message_for(&queue, &process));
+        }
+        let tm = current.unwrap_or(named);
         let [queue, process, command, environment] =
             [&tm.QName[..], &tm.ProcessName, &tm.ApplId, &tm.EnvData]
                 .map(|it| text_of(it).into_owned());
-        let defined = self.host.manager.find(Family::Process, &process)?;
-        let fault = match defined
-            .filter(|it| it.is("APPLICID", &command) && it.is("ENVRDATA", &environment))
-        {
+        let fault = match current {
+            _ if found.is_none() => Some(MQFB_TM_ERROR),
             Some(_) if tm.ApplType != MQAT_UNIX => Some(MQFB_APPL_TYPE_ERROR),
             Some(_) if !command.is_empty() => None,
-            _ => Some(if found.is_some() {
-                MQFB_APPL_CANNOT_BE_STARTED
-            } else {
-                MQFB_TM_ERROR
-            }),
+            _ => Some(MQFB_APPL_CANNOT_BE_STARTED),
         };
         let mut argument = MQTMC2 {
             QName: tm.QName,

@@ -231,9 +231,7 @@ impl Session {
             None => pattern.into(),
         };
         require(is_object_name(&name), MQRC_DYNAMIC_Q_NAME_ERROR)?;
-        if !std::mem::replace(&mut self.has_swept, true) {
-            self.host.manager.forget_ended_queues()?;
-        }
+        self.host.manager.forget_ended_queues()?;
         let mut queue = Object::like(Kind::Local, &name, model);
         queue.show("DEFTYPE", model.text("DEFTYPE"));
         self.host.manager.define(queue, false)?;
@@ -292,6 +290,11 @@ impl Session {
     }
 
     pub(super) fn release(&mut self, mut handle: Handle) {
+        handle.outlet = None;
+        let served = handle
+            .inlet
+            .take()
+            .and_then(|inlet| inlet.close(&self.unit));
         if handle.is_creator
             && let Ok(queue) = handle.object(&self.host)
             && queue.is_temporary()
@@ -305,9 +308,7 @@ impl Session {
                 },
             );
         }
-        if let Some(inlet) = handle.inlet.take()
-            && let Some(queue) = inlet.close(&self.unit)
-        {
+        if let Some(queue) = served {
             triggers::consider(&mut self.host, &queue, Cause::Change);
         }
     }

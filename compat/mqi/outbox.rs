@@ -1,6 +1,6 @@
 //! Messages that have their room on a queue, and wait for a commit.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::envelope::{Envelope, Letter};
@@ -23,7 +23,7 @@ pub struct Staged {
 
 #[derive(Default)]
 pub struct Outbox {
-    pub staged: Vec<Staged>,
+    pub staged: VecDeque<Staged>,
     /// Queues that are open until the commit, as of a version of the definitions.
     outlets: (u64, HashMap<Address, Arc<Outlet>>),
     /// The triggered queues that the commit will put to, and at which priority.
@@ -82,7 +82,7 @@ impl Outbox {
         let reservation = outlet.writer.reserve(letter.body.len())?;
         // From here on the reservation keeps an operator from deleting the queue as empty.
         require(!outlet.writer.is_deleting(), MQRC_Q_DELETED)?;
-        self.staged.push(Staged {
+        self.staged.push_back(Staged {
             outlet: outlet.clone(),
             letter,
             reservation,
@@ -124,15 +124,28 @@ impl Outbox {
 
     /// Sends the report if the message asks for it. One that finds no queue at all is dropped.
     pub fn report(&mut self, host: &mut Host, feedback: i32, envelope: &Envelope, body: &[u8]) {
+        let _ = self.try_report(host, feedback, envelope, body);
+    }
+
+    /// The same, but tells why the report has found no queue, unless it may be discarded and never could.
+    pub fn try_report(
+        &mut self,
+        host: &mut Host,
+        feedback: i32,
+        envelope: &Envelope,
+        body: &[u8],
+    ) -> Outcome<()> {
         let Some((to, Letter { envelope, body })) =
             reports::compose(host, feedback, &envelope.md, body)
         else {
-            return;
+            return Ok(());
         };
-        if let Err(reason) = self.send(host, &to, &envelope, &body)
-            && envelope.md.Report & MQRO_DISCARD_MSG == 0
-        {
-            let _ = self.set_aside(host, &to, reason, &envelope, &body);
+        match self.send(host, &to, &envelope, &body) {
+            Err(reason) if envelope.md.Report & MQRO_DISCARD_MSG == 0 => {
+                self.set_aside(host, &to, reason, &envelope, &body)
+            }
+            Err(reason) if reason.may_pass() => Err(reason),
+            _ => Ok(()),
         }
     }
 
@@ -150,7 +163,7 @@ impl Outbox {
                     reason: reason.as_bytes(),
                     ..message.properties
                 };
-                // The put has been told that it succeeded, whatever has happened to the queue since.
+                // The put has been told that it succeeded, though the queue may have shrunk or ended since.
                 let message = Outgoing {
                     beyond_limits: !outlet.is_volatile,
                     properties,

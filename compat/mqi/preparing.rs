@@ -9,7 +9,7 @@ use super::reason::{
 };
 use super::reports;
 use super::tables::*;
-use super::text::{date_and_time, filled, padded, text_of, tidy, trimmed};
+use super::text::{LARGEST_NUMBER, date_and_time, filled, padded, text_of, tidy, trimmed};
 use crate::hub::Timestamp;
 use crate::sys::processes::{self, Facts};
 
@@ -33,7 +33,6 @@ const KNOWN_OPTIONS: i32 = CONTEXTS
 pub const IN_GROUP: i32 = MQMF_MSG_IN_GROUP | MQMF_LAST_MSG_IN_GROUP;
 pub const IN_SEGMENTS: i32 = MQMF_SEGMENT | MQMF_LAST_SEGMENT;
 const KNOWN_FLAGS: i32 = IN_GROUP | IN_SEGMENTS | MQMF_SEGMENTATION_ALLOWED;
-const LARGEST: i32 = 999_999_999;
 
 /// The context that a put gets by default, but for its date and time.
 pub struct Identity(MQMD);
@@ -88,12 +87,18 @@ pub fn check_options(pmo: &MQPMO, opened_with: i32) -> Outcome<()> {
 
 /// Gives the warning that the put will have, if it has one.
 pub fn check_descriptor(md: &MQMD, options: i32, outlet: &Outlet) -> Completion {
-    require((1..=LARGEST).contains(&md.MsgType), MQRC_MSG_TYPE_ERROR)?;
     require(
-        md.Expiry == MQEI_UNLIMITED || (1..=LARGEST).contains(&md.Expiry),
+        (1..=LARGEST_NUMBER).contains(&md.MsgType),
+        MQRC_MSG_TYPE_ERROR,
+    )?;
+    require(
+        md.Expiry == MQEI_UNLIMITED || (1..=LARGEST_NUMBER).contains(&md.Expiry),
         MQRC_EXPIRY_ERROR,
     )?;
-    require((0..=LARGEST).contains(&md.Feedback), MQRC_FEEDBACK_ERROR)?;
+    require(
+        (0..=LARGEST_NUMBER).contains(&md.Feedback),
+        MQRC_FEEDBACK_ERROR,
+    )?;
     require(md.Priority >= MQPRI_PRIORITY_AS_Q_DEF, MQRC_PRIORITY_ERROR)?;
     require(
         (0..=MQPER_PERSISTENCE_AS_Q_DEF).contains(&md.Persistence),
@@ -120,11 +125,11 @@ pub fn check_descriptor(md: &MQMD, options: i32, outlet: &Outlet) -> Completion 
         return Err(NOT_SUPPORTED);
     }
     require(
-        md.MsgFlags & IN_GROUP == 0 || (1..=LARGEST).contains(&md.MsgSeqNumber),
+        md.MsgFlags & IN_GROUP == 0 || (1..=LARGEST_NUMBER).contains(&md.MsgSeqNumber),
         MQRC_MSG_SEQ_NUMBER_ERROR,
     )?;
     require(
-        md.MsgFlags & IN_SEGMENTS == 0 || (0..=LARGEST).contains(&md.Offset),
+        md.MsgFlags & IN_SEGMENTS == 0 || (0..=LARGEST_NUMBER).contains(&md.Offset),
         MQRC_OFFSET_ERROR,
     )?;
     Ok(match md.Priority {

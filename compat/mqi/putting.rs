@@ -53,6 +53,13 @@ pub struct Shortcut {
     max_body_bytes: usize,
 }
 
+fn resolved(outlet: &Outlet, options: i32) -> &Address {
+    match options & MQPMO_RESOLVE_LOCAL_Q {
+        0 => &outlet.destination,
+        _ => &outlet.local_end,
+    }
+}
+
 #[inline(always)]
 fn tell_resolved(pmo: &mut Passed<'_, MQPMO>, resolved: &Address, is_remote: bool) {
     let counts = [i32::from(!is_remote), i32::from(is_remote), 0].map(i32::to_ne_bytes);
@@ -159,12 +166,7 @@ impl Session {
             self.unit.outbox.clear();
         }
         let warning = done?.0;
-        let resolved = if options & MQPMO_RESOLVE_LOCAL_Q != 0 {
-            &outlet.local_end
-        } else {
-            &outlet.destination
-        };
-        opening::tell_resolved(od, resolved, outlet.is_remote);
+        opening::tell_resolved(od, resolved(&outlet, options), outlet.is_remote);
         Ok(warning)
     }
 
@@ -241,12 +243,7 @@ impl Session {
         for part in [IDS, CONTEXT, GROUP] {
             put.md.set(part.start, &told.bytes()[part]);
         }
-        let resolved = if options & MQPMO_RESOLVE_LOCAL_Q != 0 {
-            &outlet.local_end
-        } else {
-            &outlet.destination
-        };
-        tell_resolved(&mut put.pmo, resolved, outlet.is_remote);
+        tell_resolved(&mut put.pmo, resolved(outlet, options), outlet.is_remote);
 
         let is_plain = warning == DONE
             && options & UNUSUAL == 0
@@ -296,9 +293,7 @@ fn put_at_once(
         .as_ref()
         .map_or((envelope, body), |it| (&it.envelope, &it.body));
     outlet.check(envelope, body.len())?;
-    envelope.with_outgoing(body, |message| outlet.writer.write(&message))?;
-    // A queue that was deleted as empty just before has taken the message with it.
-    require(!outlet.writer.is_deleting(), MQRC_Q_DELETED)?;
+    envelope.with_outgoing(body, |message| outlet.writer.write_unless_deleted(&message))?;
     if outlet.is_triggered {
         triggers::after_put(host, outlet, envelope.priority());
     }

@@ -15,7 +15,7 @@ pub struct Session {
     pub(super) unit: Unit,
     pub(super) identity: Identity,
     pub(super) waiter: Waiter,
-    pub(super) has_swept: bool,
+
     presence: Option<Writer>,
     is_shared: bool,
     is_broken: bool,
@@ -56,7 +56,7 @@ impl Session {
             handles: Handles::default(),
             identity,
             waiter: Waiter::new(),
-            has_swept: false,
+
             presence,
             is_shared,
             is_broken: false,

@@ -1,10 +1,12 @@
-//! The MQI's fields of text, which end at a NUL or with blanks.
+//! The MQI's fields. Those of text end at a NUL or with blanks.
 
 use std::borrow::Cow;
 
 use crate::hub::Timestamp;
 use crate::vms::time;
 
+/// In any field or attribute, which have nine digits.
+pub const LARGEST_NUMBER: i32 = 999_999_999;
 pub const NAME_BYTES: usize = 48;
 pub type NameField = [u8; NAME_BYTES];
 

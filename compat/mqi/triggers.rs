@@ -13,7 +13,7 @@ use super::tables::*;
 use super::text::padded;
 use crate::Result;
 use crate::codec::{Decoder, Encoder};
-use crate::hub::{Delivery, Outgoing, Select, Timestamp};
+use crate::hub::{MAX_PRIORITY, Order, Outgoing, Select, Timestamp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
@@ -76,7 +76,12 @@ pub fn consider_all(host: &mut Host, initiation_queue: &str, cause: Cause) {
 
 /// `queue` is as it was just before it was opened for input.
 pub fn after_opening(host: &mut Host, queue: &Object) {
-    if queue.is("IPPROCS", "0")
+    if !queue.is("INITQ", "") {
+        // The trigger has been answered, so whatever this server leaves needs another, however it ends.
+        let _ = forget(&host.manager, &queue.name);
+    }
+    let is_first = queue.is("IPPROCS", "0");
+    if is_first
         && host
             .manager
             .is_initiation_queue(&queue.name)
@@ -111,6 +116,18 @@ pub fn forget(manager: &Manager, queue: &str) -> Result<()> {
         .update_transient(&fired_key(queue), |fired| *fired = None)
 }
 
+/// A transmission queue needs none.
+pub fn process_of(manager: &Manager, queue: &Object) -> Result<Option<Object>> {
+    let blank = || {
+        queue
+            .is_transmission_queue()
+            .then(|| Object::new(Kind::Process, ""))
+    };
+    Ok(manager
+        .find(Family::Process, queue.text("PROCESS"))?
+        .or_else(blank))
+}
+
 fn fire_if_due(host: &mut Host, name: &str, cause: Cause) -> Result<Option<()>> {
     let manager = host.manager.clone();
     let Some(queue) = manager.find(Family::Queue, name)?.filter(is_armed) else {
@@ -134,66 +151,104 @@ fn fire_if_due(host: &mut Host, name: &str, cause: Cause) -> Result<Option<()>> 
     else {
         return Ok(None);
     };
-    let process = match manager.find(Family::Process, queue.text("PROCESS"))? {
-        Some(process) => process,
-        None if queue.is_transmission_queue() => Object::new(Kind::Process, ""),
-        None => return Ok(None),
+    let Some(process) = process_of(&manager, &queue)? else {
+        return Ok(None);
     };
-    let is_due = match queue.number("TRIGTYPE") {
-        MQTT_DEPTH => is_deep(&manager, &queue, least)? && disarm(&manager, name),
-        // Noted all the same, so that the monitor's round does not repeat it.
-        _ => claim(&manager, name, least, is_each || cause == Cause::Change)? || is_each,
+    if queue.is("TRIGTYPE", "DEPTH") {
+        let is_due = is_deep(&manager, &queue, least)? && disarm(&manager, name);
+        return is_due
+            .then(|| fire(host, &queue, &initiation, &process))
+            .transpose();
+    }
+    let Some(oldest) = oldest(&manager, name, least)? else {
+        // A server that is running has taken the message already.
+        return is_each
+            .then(|| fire(host, &queue, &initiation, &process))
+            .transpose();
     };
-    is_due
-        .then(|| fire(host, &queue, &initiation, &process))
-        .transpose()
+    let is_claimed = claim(&manager, name, &oldest, cause)?;
+    if is_claimed || is_each || cause == Cause::Change {
+        fire(host, &queue, &initiation, &process)?;
+    }
+    is_claimed.then(|| confirm(&manager, name)).transpose()
 }
 
-/// Whether the oldest message that counts is another than at the last trigger, or `TRIGINT` has
-/// passed, or it `insists`. Of those who ask at one time, only one is told so.
-fn claim(manager: &Manager, name: &str, least: u8, insists: bool) -> Result<bool> {
-    let counts = |message: &Delivery<'_>| message.header().priority >= least;
-    let select = Select {
-        filter: (least > 0).then_some(&counts),
-        ..Select::FIRST
+/// Stands for the oldest message of at least this priority, and for how often it has been read.
+fn oldest(manager: &Manager, name: &str, least: u8) -> Result<Option<Vec<u8>>> {
+    let browser = manager.hub().browser(name)?;
+    let first = |priority| {
+        browser.peek_with(
+            &Select {
+                priority,
+                ..Select::FIRST
+            },
+            |it| Ok(*it.header()),
+        )
     };
-    let oldest = manager
-        .hub()
-        .browser(name)?
-        .peek_with(&select, |message| Ok(*message.header()))?;
-    let Some(oldest) = oldest else {
-        return Ok(false);
+    let headers = match least {
+        0 => vec![first(None)?],
+        _ => Result::<Vec<_>>::from_iter((least..=MAX_PRIORITY).map(Some).map(first))?,
     };
-    let mut state = token(&oldest).to_vec();
-    state.u32(oldest.deliveries);
-    let (now, interval) = (
-        Timestamp::now().0,
-        manager.own()?.number("TRIGINT") as u64 * 1_000_000,
-    );
+    let oldest = headers
+        .into_iter()
+        .flatten()
+        .min_by_key(|header| header.sequence);
+    Ok(oldest.map(|header| [&token(&header)[..], &header.deliveries.to_le_bytes()].concat()))
+}
+
+/// Whether `oldest` has had no trigger yet, or `TRIGINT` has passed. Of those who ask at one time, only one
+/// is told so. The note is `oldest`, the time, and a last byte that says whether the trigger was then made.
+fn claim(manager: &Manager, name: &str, oldest: &[u8], cause: Cause) -> Result<bool> {
+    /// After which the one who claimed is taken for dead.
+    const PATIENCE_NANOSECONDS: u64 = 2_000_000_000;
+    let interval = match manager.own()?.number("TRIGINT") as u64 {
+        0 if cause == Cause::Round => u64::MAX,
+        milliseconds => milliseconds * 1_000_000,
+    };
+    let now = Timestamp::now().0;
     manager.hub().update_transient(&fired_key(name), |fired| {
-        let last = fired
-            .as_deref()
-            .and_then(|fired| Decoder(fired.strip_prefix(&state[..])?).u64());
-        let is_new = last.is_none_or(|last| now.saturating_sub(last) >= interval);
-        if is_new {
-            fired.insert(state).u64(now);
+        let due = fired.as_deref().and_then(|fired| {
+            let mut rest = Decoder(fired.strip_prefix(oldest)?);
+            let (claimed, is_made) = (rest.u64()?, rest.u8()? != 0);
+            Some(claimed.saturating_add(if is_made {
+                interval
+            } else {
+                PATIENCE_NANOSECONDS
+            }))
+        });
+        let is_due = due.is_none_or(|due| now >= due);
+        if is_due {
+            fired.insert(oldest.to_vec()).u64(now).u8(0);
         }
-        is_new || insists
+        is_due
+    })
+}
+
+fn confirm(manager: &Manager, name: &str) -> Result<()> {
+    manager.hub().update_transient(&fired_key(name), |fired| {
+        if let Some([.., is_made]) = fired.as_deref_mut() {
+            *is_made = 1;
+        }
     })
 }
 
 fn is_deep(manager: &Manager, queue: &Object, least: u8) -> Result<bool> {
-    let mut missing = queue.number("TRIGDPTH") as u64;
-    if queue.queue.as_ref().is_none_or(|it| it.depth < missing) {
+    let wanted = queue.number("TRIGDPTH") as u64;
+    if queue.queue.as_ref().is_none_or(|it| it.depth < wanted) {
         return Ok(false);
     }
-    let mut browser = manager.hub().browser(&queue.name)?;
-    while missing > 0
-        && let Some(priority) = browser.next_with(|message| Ok(message.header().priority))?
-    {
-        missing -= u64::from(priority >= least);
+    let browser = manager.hub().browser(&queue.name)?;
+    let mut select = Select {
+        order: Order::Priority,
+        ..Select::FIRST
+    };
+    for _ in 0..wanted {
+        select.after = browser.peek_with(&select, |message| Ok(message.header().place()))?;
+        if select.after.is_none_or(|place| place.priority < least) {
+            return Ok(false);
+        }
     }
-    Ok(missing == 0)
+    Ok(true)
 }
 
 /// Tells whether it was this call that did it.
@@ -206,7 +261,7 @@ fn disarm(manager: &Manager, name: &str) -> bool {
     altered.is_ok() && was_armed
 }
 
-fn message_for(queue: &Object, process: &Object) -> MQTM {
+pub fn message_for(queue: &Object, process: &Object) -> MQTM {
     MQTM {
         QName: padded(&queue.name),
         ProcessName: padded(&process.name),

@@ -54,7 +54,7 @@ impl Unit {
     }
 
     fn count_step(&mut self) {
-        for staged in &self.outbox.staged[self.counted..] {
+        for staged in self.outbox.staged.range(self.counted..) {
             self.bytes += staged.letter.body.len() + OVERHEAD_BYTES;
             let top = self
                 .queues
@@ -127,7 +127,10 @@ impl Unit {
 
     /// The put and the get undo each other, whether the unit commits or not.
     pub fn get_own(&mut self, host: &mut Host, index: usize) {
-        let Letter { envelope, body } = self.outbox.staged.remove(index).letter;
+        let Some(Letter { envelope, body }) = self.outbox.staged.remove(index).map(|it| it.letter)
+        else {
+            return;
+        };
         self.counted -= 1;
         self.outbox.report(host, MQFB_COD, &envelope, &body);
         self.count_step();

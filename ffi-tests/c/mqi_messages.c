@@ -238,6 +238,16 @@ static void expiry_and_persistence(void) {
     GET_AS(queue, &md, 0, "lasting");
     CHECK(md.Expiry > 30000 && md.Expiry < 36000 && md.Persistence == MQPER_NOT_PERSISTENT);
 
+    /* What a get gives can be put again. */
+    for (md.Expiry = 999999999, length = 0; length < 3;) {
+        OK(put_as, queue, &md, 0, length == 0 ? "1" : length == 1 ? "22" : "333");
+        OK(get_as, queue, &md, 0);
+    }
+    md.Expiry = 500;
+    OK(put_as, queue, &md, 0, "");
+    GET_AS(queue, &md, 0, "");
+    CHECK(md.Expiry <= 500);
+
     md = new_md;
     md.Persistence = 3;
     FAILS(MQRC_PERSISTENCE_ERROR, put_as, queue, &md, 0, "");
@@ -432,6 +442,12 @@ static void other_interfaces(void) {
     PUT(plain, "back");
     close_now(plain);
     shell("test \"$(iqr receive PLAIN)\" = back");
+
+    shell("iqr add COPIES --replicate-to PLAIN");
+    CHECK(inquire("COPIES", MQIA_DEF_PERSISTENCE) == MQPER_PERSISTENT);
+    mqsc("DEFINE QLOCAL(AGAIN) PUT(DISABLED)");
+    shell("iqr delete AGAIN --yes && iqr add AGAIN");
+    OK(put1_as, "AGAIN", NULL, 0, "it is another queue");
 }
 
 int main(void) {

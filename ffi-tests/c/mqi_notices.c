@@ -125,8 +125,19 @@ static void triggering(void) {
     triggers(1, MQGMO_WAIT);
     drain();
 
+    /* The server takes another message than the oldest, and closes before it commits. */
     MQMD urgent = new_md;
     urgent.Priority = 5;
+    PUT(work, "oldest");
+    OK(put_as, work, &urgent, 0, "urgent");
+    triggers(1, 0);
+    MQHOBJ hasty = opened("WORK", MQOO_INPUT_SHARED);
+    GET_AS(hasty, NULL, MQGMO_SYNCPOINT, "urgent");
+    close_now(hasty);
+    OK(MQCMIT, qm);
+    triggers(1, MQGMO_WAIT);
+    drain();
+
     mqsc("ALTER QLOCAL(WORK) TRIGTYPE(EVERY) TRIGMPRI(5)");
     PUT(work, "too low");
     for (int count = 0; count < 3; count++) OK(put_as, work, &urgent, 0, "each");

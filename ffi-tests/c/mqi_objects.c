@@ -209,6 +209,41 @@ static void dynamic_queues(void) {
     FAILS(MQRC_UNKNOWN_OBJECT_NAME, open_as, "KEPT", MQOO_INQUIRE, &object);
 }
 
+enum { ROUNDS = 1500 };
+
+static void serves(void) {
+    MQHOBJ requests = opened("Q", MQOO_INPUT_SHARED);
+    for (int count = 0; count < ROUNDS; count++) {
+        get_as(requests, NULL, MQGMO_WAIT, &code, &reason), CHECK(code == MQCC_OK);
+        put1_as(got, NULL, 0, "reply", &code, &reason), CHECK(code == MQCC_OK);
+    }
+}
+
+static void vies_for_a_name(void) {
+    for (int count = 0; count < ROUNDS; count++) {
+        MQOD od = named("TEMP");
+        SET(od.DynamicQName, "WANTED");
+        MQOPEN(qm, &od, MQOO_OUTPUT, &object, &code, &reason);
+        CHECK(reason == MQRC_NONE || reason == MQRC_OBJECT_ALREADY_EXISTS);
+        if (code == MQCC_OK) CHECK(inquire("WANTED", MQIA_DEF_PRIORITY) == 2), close_now(object);
+    }
+}
+
+/* A queue may go the moment that its reply has been got, and the put has still succeeded. */
+static void races(void) {
+    pid_t other = start(serves);
+    for (int count = 0; count < ROUNDS; count++) {
+        make_as("TEMP", NULL, 0);
+        OK(put1_as, "Q", NULL, 0, made);
+        GET_AS(object, NULL, MQGMO_WAIT, "reply");
+        close_now(object);
+    }
+    finish(other);
+    other = start(vies_for_a_name);
+    vies_for_a_name();
+    finish(other);
+}
+
 static void inquiries(void) {
     mqsc("DEFINE QLOCAL(ASKED) DESCR('It''s asked') BOTHRESH(3) BOQNAME(Q)\n DEFINE PROCESS(P) APPLICID('/bin/true')\n ALTER QMGR DEADQ(Q)");
     MQHOBJ queue = opened("ASKED", ALL_ACCESS);
@@ -275,6 +310,7 @@ int main(void) {
     names();
     resolution();
     dynamic_queues();
+    races();
     inquiries();
     OK(MQDISC, &qm);
     return 0;

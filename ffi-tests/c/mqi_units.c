@@ -142,32 +142,37 @@ static void endings(void) {
     GET(out, "done");
 }
 
-/* Moves messages from IN to OUT, a few to a unit, until it is killed. */
-static void move(void) {
+/* Sends messages round from IN to OUT and back, one each way to a unit, until it is killed. */
+static void circulate(void) {
     open_both();
-    for (int count = 1;; count++) {
-        get_as(in, NULL, MQGMO_SYNCPOINT | MQGMO_WAIT, &code, &reason), CHECK(code == MQCC_OK);
-        put_as(out, NULL, MQPMO_SYNCPOINT, got, &code, &reason), CHECK(code == MQCC_OK);
-        if (count % 3 == 0) MQCMIT(qm, &code, &reason), CHECK(code == MQCC_OK);
+    raise(SIGSTOP);
+    for (;;) {
+        for (int way = 0; way < 2; way++) {
+            get_as(way ? out : in, NULL, MQGMO_SYNCPOINT | MQGMO_WAIT, &code, &reason), CHECK(code == MQCC_OK);
+            put_as(way ? in : out, NULL, MQPMO_SYNCPOINT, got, &code, &reason), CHECK(code == MQCC_OK);
+        }
+        MQCMIT(qm, &code, &reason), CHECK(code == MQCC_OK);
     }
 }
 
 static void killed_at_random(void) {
-    enum { COUNT = 900 };
+    enum { EACH = 20 };
     char body[12];
-    for (int at = 0; at < COUNT; at++) sprintf(body, "%d", at), put_as(in, NULL, MQPMO_SYNCPOINT, body, &code, &reason);
+    for (int at = 0; at < 2 * EACH; at++) sprintf(body, "%d", at), OK(put_as, at < EACH ? out : in, NULL, MQPMO_SYNCPOINT, body);
     OK(MQCMIT, qm);
     srand(9);
-    for (int round = 0; round < 40; round++) {
-        pid_t mover = start(move);
-        usleep(1000 + rand() % 6000);
+    for (int round = 0; round < 100; round++) {
+        pid_t mover = start(circulate);
+        await_standstill(mover);
+        CHECK(kill(mover, SIGCONT) == 0);
+        usleep(rand() % 3000);
         kill_now(mover);
+        CHECK(inquire("IN", MQIA_CURRENT_Q_DEPTH) == EACH && inquire("OUT", MQIA_CURRENT_Q_DEPTH) == EACH);
     }
-    MQLONG moved = inquire("OUT", MQIA_CURRENT_Q_DEPTH);
-    CHECK(moved % 3 == 0 && moved + inquire("IN", MQIA_CURRENT_Q_DEPTH) == COUNT);
-    for (int at = 0; at < COUNT; at++) {
-        get_as(at < moved ? out : in, NULL, MQGMO_SYNCPOINT, &code, &reason);
-        CHECK(code == MQCC_OK && atoi(got) == at);
+    for (int at = 0, first = 0; at < 2 * EACH; at++) {
+        OK(get_as, at < EACH ? out : in, NULL, MQGMO_SYNCPOINT | MQGMO_WAIT);
+        if (at == 0) first = atoi(got);
+        CHECK(atoi(got) == (first + at) % (2 * EACH));
     }
     OK(MQCMIT, qm);
 }

@@ -54,12 +54,6 @@ impl Browser {
         found.map(|found| found.show(visit)).transpose()
     }
 
-    /// As [`super::Writer::is_deleting`].
-    #[inline]
-    pub fn is_deleting(&self) -> bool {
-        self.connection.is_deleting()
-    }
-
     pub fn watch(&self) -> Watch {
         Watch::of(&self.connection)
     }

@@ -127,7 +127,18 @@ impl Writer {
     /// A durable message is on disk on return. Gives its sequence number, or `None` if this queue
     /// did not keep it itself (it replicates, or is reader-only and has no reader).
     pub fn write(&self, message: &Outgoing<'_>) -> Result<Option<u64>> {
-        let parcel = Parcel::new(message)?;
+        self.write_parcel(message, Parcel::new(message)?)
+    }
+
+    /// The same, but `QueueDeleting` once the queue has been deleted.
+    pub fn write_unless_deleted(&self, message: &Outgoing<'_>) -> Result<Option<u64>> {
+        let mut parcel = Parcel::new(message)?;
+        parcel.needs_lasting_queue = true;
+        self.write_parcel(message, parcel)
+    }
+
+    #[inline(always)]
+    fn write_parcel(&self, message: &Outgoing<'_>, parcel: Parcel<'_>) -> Result<Option<u64>> {
         let quickly = |lane: Lane<'_>| lane.write(message, parcel.properties(), false);
         if let Some(sequence) = self.connection.lane().and_then(quickly) {
             return Ok(Some(sequence));

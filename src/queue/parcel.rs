@@ -17,6 +17,8 @@ pub struct Parcel<'a> {
     pub(super) flags: u8,
     pub(super) beyond_limits: bool,
     pub(super) is_correlated: bool,
+    /// A queue that has been deleted refuses it, though it is still in use.
+    pub needs_lasting_queue: bool,
 }
 
 impl<'a> Parcel<'a> {
@@ -41,6 +43,7 @@ impl<'a> Parcel<'a> {
             flags,
             beyond_limits: message.beyond_limits,
             is_correlated: !message.properties.correlation_id.is_empty(),
+            needs_lasting_queue: false,
         })
     }
 
@@ -57,6 +60,7 @@ impl<'a> Parcel<'a> {
             flags: entry::RECOVERED | entry_flags(put.header.pinned, given.expires.is_some()),
             beyond_limits: true,
             is_correlated: !given.correlation_id.is_empty(),
+            needs_lasting_queue: false,
         })
     }
 

@@ -172,10 +172,19 @@ impl<'a> WriteSide<'a> {
     /// A deleted temporary queue takes no more, so that its last reader can empty it.
     #[inline(always)]
     pub fn check_not_ended(&self, parcel: &Parcel<'_>) -> Result<()> {
-        if self.queue.is_deleting() && self.queue.has(TEMPORARY) && !parcel.beyond_limits {
+        if !self.queue.is_deleting() {
+            return Ok(());
+        }
+        if self.queue.has(TEMPORARY) && !parcel.beyond_limits {
             return Err(Error::new(
                 ErrorKind::QueueDeleting,
                 "the temporary queue has ended",
+            ));
+        }
+        if parcel.needs_lasting_queue {
+            return Err(Error::new(
+                ErrorKind::QueueDeleting,
+                "the queue has been deleted",
             ));
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use super::{Family, Kind, Manager, Object};
 use crate::compat::mqi::text::is_object_name;
+use crate::hub::QueueInfo;
 use crate::{ErrorKind, Result};
 
 /// Temporary dynamic queues have theirs apart, since they are never stored.
@@ -63,7 +64,7 @@ impl Manager {
             .collect()
     }
 
-    pub(super) fn names_under(&self, prefix: &str) -> Result<Vec<String>> {
+    fn names_under(&self, prefix: &str) -> Result<Vec<String>> {
         let keys = self.hub.keys(prefix.as_bytes())?;
         Ok(keys
             .iter()
@@ -93,16 +94,39 @@ impl Manager {
         }
         let queue = match self.hub.queue_info(name) {
             Ok(queue) if !queue.deleting => queue,
-            Err(error) if error.kind() != ErrorKind::QueueNotFound => return Err(error),
+            Err(error)
+                if !matches!(
+                    error.kind(),
+                    ErrorKind::QueueNotFound | ErrorKind::QueueDeleting
+                ) =>
+            {
+                return Err(error);
+            }
             _ => return self.built_in_model(name),
         };
         if queue.config.temporary {
             stored = self.stored_at(&key(TEMPORARY_PREFIX, name), name)?;
         }
-        let is_plain = stored.is_none();
-        let mut object = stored.unwrap_or_else(|| Object::new(Kind::Local, name));
-        object.join(queue, is_plain);
+        let mut object = match stored.filter(|object| object.belongs_to(&queue)) {
+            Some(object) => object,
+            None => self.plain(&queue),
+        };
+        object.join(queue);
         Ok(Some(object))
+    }
+
+    /// For a queue that MQ never defined. Puts are as safe by default as other interfaces' writes.
+    fn plain(&self, queue: &QueueInfo) -> Object {
+        let mut object = Object::new(Kind::Local, &queue.name);
+        let journals = |name: &String| {
+            self.hub
+                .queue_info(name)
+                .is_ok_and(|it| it.config.journaled)
+        };
+        if queue.config.journaled || queue.config.targets.iter().any(journals) {
+            object.show("DEFPSIST", "YES");
+        }
+        object
     }
 
     /// Programs count on the default model even in a hub that was never set up for MQ.

@@ -9,14 +9,16 @@ use crate::ErrorKind;
 use crate::compat::mqi::tables::MQ_CHANNEL_NAME_LENGTH;
 use crate::compat::mqi::text::{NAME_BYTES, is_object_name};
 use crate::compat::mqi::triggers;
-use crate::hub::{Idleness, Obstacle, QueueConfig};
+use crate::hub::{Idleness, Obstacle, QueueConfig, Timestamp};
 
 type Done = Result<(), Refusal>;
 
-const OTHER_SYSTEM_QUEUES: [&str; 3] = [
-    "SYSTEM.DEAD.LETTER.QUEUE",
-    DEFAULT_INITIATION_QUEUE,
-    CHANNEL_INITIATION_QUEUE,
+const OTHER_SYSTEM_OBJECTS: [(Kind, &str); 5] = [
+    (Kind::Local, "SYSTEM.DEAD.LETTER.QUEUE"),
+    (Kind::Local, DEFAULT_INITIATION_QUEUE),
+    (Kind::Local, CHANNEL_INITIATION_QUEUE),
+    (Kind::Receiver, "SYSTEM.AUTO.RECEIVER"),
+    (Kind::ServerConnection, "SYSTEM.AUTO.SVRCONN"),
 ];
 
 fn record_key(object: &Object) -> Vec<u8> {
@@ -48,7 +50,8 @@ impl Manager {
         let defaults = Kind::ALL
             .iter()
             .filter_map(|&kind| Some(Object::new(kind, kind.default_object()?)));
-        for object in defaults.chain(OTHER_SYSTEM_QUEUES.map(|name| Object::new(Kind::Local, name)))
+        for object in
+            defaults.chain(OTHER_SYSTEM_OBJECTS.map(|(kind, name)| Object::new(kind, name)))
         {
             match self.add(object) {
                 Err(Refusal::Exists) => {}
@@ -98,6 +101,7 @@ impl Manager {
                     .into_iter()
                     .chain((old.kind == Kind::Local).then_some("DEFTYPE"));
                 lasting.for_each(|keyword| new.show(keyword, old.text(keyword)));
+                old.queue.iter().for_each(|queue| new.bind(queue));
                 *old = new;
                 Ok(())
             }),
@@ -112,27 +116,34 @@ impl Manager {
             // A deleted channel of this name may have been started.
             self.set_switch(&object.name, Switch::Untouched)?;
         }
-        let (key, encoded) = (record_key(&object), object.encode());
-        if object.is_temporary() {
-            // The other way round, `forget_ended_queues` could come in between.
-            self.add_queue(&object)?;
-            return Ok(self
-                .hub
-                .update_transient(&key, |stored| *stored = Some(encoded))?);
-        }
         let is_local = object.kind == Kind::Local;
         if is_local && self.hub.queue_info(&object.name).is_ok() {
             return Err(Refusal::Exists);
         }
-        self.hub.update(&key, |stored| match stored.as_deref() {
-            // A local queue's record counts only once the queue is there.
-            Some([kind, ..]) if *kind != Kind::Local as u8 => Err(Refusal::Exists),
-            _ => Ok(stored.replace(encoded)),
-        })??;
+        if !object.is_temporary() {
+            // It comes first, so that a crash cannot leave a queue without its attributes.
+            self.change_record(&object, |stored| match stored.as_deref() {
+                // A local queue's record counts only once the queue is there.
+                Some([kind, ..]) if *kind != Kind::Local as u8 => Err(Refusal::Exists),
+                _ => Ok(stored.replace(object.encode())),
+            })??;
+        }
         if is_local {
-            self.add_queue(&object)
-        } else {
-            Ok(())
+            self.add_queue(&object)?;
+            object.bind(&self.hub.queue_info(&object.name)?);
+            self.change_record(&object, |stored| *stored = Some(object.encode()))?;
+        }
+        Ok(())
+    }
+
+    fn change_record<T>(
+        &self,
+        object: &Object,
+        change: impl FnOnce(&mut Option<Vec<u8>>) -> T,
+    ) -> crate::Result<T> {
+        match object.is_temporary() {
+            true => self.hub.update_transient(&record_key(object), change),
+            false => self.hub.update(&record_key(object), change),
         }
     }
 
@@ -188,11 +199,7 @@ impl Manager {
             let swap = |stored: &mut Option<Vec<u8>>| {
                 (*stored == seen).then(|| *stored = Some(after.encode()))
             };
-            let swapped = match before.is_temporary() {
-                true => self.hub.update_transient(&key, swap)?,
-                false => self.hub.update(&key, swap)?,
-            };
-            if swapped.is_some() {
+            if self.change_record(&before, swap)?.is_some() {
                 triggers::after_change(self, &before, &after);
                 // A get that waits may be inhibited now.
                 return Ok(self.hub.wake_waiters()?);
@@ -220,15 +227,21 @@ impl Manager {
                 None => triggers::forget(self, &object.name)?,
             }
         }
-        match object.is_temporary() {
-            true => self
-                .hub
-                .update_transient(&record_key(object), |stored| *stored = None)?,
-            false => self
-                .hub
-                .update(&record_key(object), |stored| *stored = None)?,
+        // Someone may have made another queue of the name already.
+        let is_anothers = |stored: &[u8]| {
+            let defined = Object::decode(&object.name, stored)
+                .ok()
+                .zip(object.queue.as_ref());
+            defined.is_some_and(|(defined, queue)| !defined.belongs_to(queue))
+        };
+        self.change_record(object, |stored| {
+            stored.take_if(|stored| !is_anothers(stored)).is_some()
+        })?;
+        // A local queue that has gone at once had nobody waiting on it.
+        if object.kind != Kind::Local || self.hub.queue_info(&object.name).is_ok() {
+            self.hub.wake_waiters()?;
         }
-        Ok(self.hub.wake_waiters()?)
+        Ok(())
     }
 
     /// Removes every message of a local queue that nobody has open, and tells how many went.
@@ -244,16 +257,25 @@ impl Manager {
         Ok(self.hub.purge(name, 0..=u64::MAX, drop)?.messages)
     }
 
-    /// Clears away the records of temporary queues whose programs died.
+    /// Clears away the records of temporary queues whose programs died, unless that has just been done.
     pub(crate) fn forget_ended_queues(&self) -> crate::Result<()> {
-        for name in self.names_under(TEMPORARY_PREFIX)? {
+        const PERIOD_NANOSECONDS: u64 = 10_000_000_000;
+        let period = (Timestamp::now().0 / PERIOD_NANOSECONDS).to_le_bytes();
+        let last = self
+            .hub
+            .update_transient(b"mq/swept", |last| last.replace(period.into()))?;
+        if last.is_some_and(|last| last == period) {
+            return Ok(());
+        }
+        for (key, seen) in self.hub.entries(TEMPORARY_PREFIX.as_bytes())? {
+            let name = String::from_utf8_lossy(&key[TEMPORARY_PREFIX.len()..]);
             if self
                 .hub
                 .queue_info(&name)
                 .is_err_and(|error| error.kind() == ErrorKind::QueueNotFound)
             {
                 self.hub
-                    .update_transient(&key(TEMPORARY_PREFIX, &name), |stored| *stored = None)?;
+                    .update_transient(&key, |stored| stored.take_if(|stored| *stored == seen))?;
                 triggers::forget(self, &name)?;
             }
         }

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{Effect, Kind, Refusal};
 use crate::codec::{Decoder, Encoder};
-use crate::compat::mqi::text::date_and_time;
+use crate::compat::mqi::text::{self, date_and_time};
 use crate::hub::{MAX_BODY_BYTES, QueueConfig, QueueInfo, Timestamp};
 use crate::{Error, ErrorKind};
 
-const LARGEST_NUMBER: u64 = 999_999_999;
+const LARGEST_NUMBER: u64 = text::LARGEST_NUMBER as u64;
+/// No keyword is in lower case.
+const QUEUE_ID: &str = "id";
 
 #[derive(Debug, Clone)]
 pub struct Object {
@@ -108,8 +110,20 @@ impl Object {
         );
     }
 
-    /// Takes from the hub's queue what is kept there. `is_plain` if MQ never defined it.
-    pub(super) fn join(&mut self, queue: QueueInfo, is_plain: bool) {
+    pub(super) fn bind(&mut self, queue: &QueueInfo) {
+        self.show(QUEUE_ID, queue.id);
+    }
+
+    /// Whether this is the definition of that queue, and not of an earlier one of the name that another
+    /// interface has deleted. One that is still being made has no id yet.
+    pub(super) fn belongs_to(&self, queue: &QueueInfo) -> bool {
+        self.values
+            .get(QUEUE_ID)
+            .is_none_or(|id| *id == queue.id.to_string())
+    }
+
+    /// Takes from the hub's queue what is kept there.
+    pub(super) fn join(&mut self, queue: QueueInfo) {
         let config = &queue.config;
         let depth_limit = if config.max_messages == 0 {
             LARGEST_NUMBER
@@ -129,9 +143,7 @@ impl Object {
         self.show("CURDEPTH", depth.min(LARGEST_NUMBER));
         self.show("IPPROCS", queue.readers().count());
         self.show("OPPROCS", queue.writers().count());
-        if is_plain && config.journaled {
-            self.show("DEFPSIST", "YES");
-        }
+        self.bind(&queue);
         if config.temporary {
             self.show("DEFTYPE", "TEMPDYN");
         }

@@ -96,6 +96,24 @@ fn a_trigger_that_starts_nothing_becomes_a_dead_letter() {
 }
 
 #[test]
+fn a_trigger_that_has_waited_runs_what_is_defined_now() {
+    let site = Site::with_manager();
+    fs::write(
+        site.path("stay"),
+        "echo started >first; while test -e stay; do sleep 0.02; done",
+    )
+    .unwrap();
+    trigger(&site, "A", "sh stay", "");
+    trigger(&site, "B", "echo", "envrdata('before >second')");
+    let _monitor = monitor(&site);
+    await_text(&site, "first", "started");
+    site.mqsc(0, "alter process(B) envrdata('after >second')");
+    fs::remove_file(site.path("stay")).unwrap();
+    await_text(&site, "second", "after");
+    assert!(site.bodies(DEAD_LETTERS).is_empty());
+}
+
+#[test]
 fn a_monitor_that_cannot_run_gives_20() {
     let site = Site::with_manager();
     site.refuses(20, "runmqtrm -q ABSENT", "MQRC_UNKNOWN_OBJECT_NAME");

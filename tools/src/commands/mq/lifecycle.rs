@@ -24,6 +24,9 @@ const PAUSE: Duration = Duration::from_millis(50);
 49 it is ending, 71 failed, 72 bad name, 119 no permission."
 )]
 pub struct Strmqm {
+    /// Ignored: there are no standby instances
+    #[arg(short = 'x')]
+    _permits_standby: bool,
     #[command(flatten)]
     quiet: Quiet,
     /// The queue manager [default: $IQRHUB, or the default one]
@@ -48,6 +51,9 @@ pub struct Endmqm {
     /// Break every connection at once
     #[arg(short = 'i', visible_short_alias = 'p', group = "manner")]
     is_immediate: bool,
+    /// Ignored: no client reconnects, and there are no standby instances
+    #[arg(short = 'r', visible_short_alias = 's')]
+    _hands_over: bool,
     #[command(flatten)]
     quiet: Quiet,
     /// The queue manager

@@ -35,6 +35,9 @@ pub struct Runmqlsr {
     /// Accepted and ignored
     #[arg(short = 'b', value_name = "BACKLOG")]
     _backlog: Option<u32>,
+    /// The most connections to its receivers, of which one address may have half
+    #[arg(long, value_name = "N", default_value_t = LEAST_USUAL_CONNECTIONS, value_parser = values::connections)]
+    max_connections: usize,
     /// Addresses and networks that may connect without a certificate [default: this host only]
     #[arg(long, value_name = "NETWORKS", value_delimiter = ',', value_parser = values::network)]
     allow: Vec<IpNet>,
@@ -65,7 +68,7 @@ pub fn run(command: &Runmqlsr) -> Outcome {
         listen: command.listen,
         port: command.port,
         heartbeat: USUAL_HEARTBEAT,
-        max_connections: LEAST_USUAL_CONNECTIONS,
+        max_connections: command.max_connections,
         allow: command.allow.clone(),
         tls: command.certificate.clone().map(|certificate| TlsFiles {
             certificate,

@@ -57,6 +57,10 @@ pub fn number(text: &str, range: RangeInclusive<u16>) -> Result<u16, String> {
     })
 }
 
+pub fn connections(text: &str) -> Result<usize, String> {
+    number(text, 2..=60_000).map(usize::from)
+}
+
 pub fn port(text: &str) -> Result<u16, String> {
     number(text, 1..=u16::MAX)
 }

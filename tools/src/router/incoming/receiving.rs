@@ -117,7 +117,8 @@ impl Receiver {
     fn open(visit: &Visit<'_>, inlet: Inlet) -> Result<Self, End> {
         let session = visit.session;
         let stream = Some(&session.open.stream).filter(|stream| !stream.is_empty());
-        let key = stream.map(|stream| streams::key(&session.open.title(), &session.node, stream));
+        let key =
+            stream.map(|stream| streams::key(&session.open.title(), &session.sender(), stream));
         let mark = key
             .as_ref()
             .map(|key| Mark::load(&inlet.hub, key))

@@ -75,8 +75,17 @@ impl Session {
     pub fn replaces(&self, other: &Self) -> bool {
         !self.open.stream.is_empty()
             && self.open.stream == other.open.stream
-            && (&self.node, &self.open.queue) == (&other.node, &other.open.queue)
+            && self.open.queue == other.open.queue
+            && self.sender() == other.sender()
             && self.open.purpose == other.open.purpose
+    }
+
+    /// Whose stream it is. A channel's is its queue manager's, whatever that one's router is called now.
+    pub fn sender(&self) -> String {
+        match self.far_manager() {
+            "" => self.node.clone(),
+            manager => manager.to_ascii_uppercase(),
+        }
     }
 
     pub fn visitor_key(&self) -> VisitorKey {

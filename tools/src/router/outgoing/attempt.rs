@@ -93,19 +93,7 @@ impl<'a> Attempt<'a> {
         }
         turn.begin_flow();
 
-        let (result, is_in_doubt) = loop {
-            match (self.sender(&mut feed).run(is_to_leave), &work.route.channel) {
-                ((Err(Trouble::Local(error)), false), Some(channel))
-                    if error.kind() == ErrorKind::MessageTooLarge =>
-                {
-                    let limit = self.answer.max_body_bytes as usize;
-                    if let Err(error) = work.reject_too_long(channel, &mut feed, limit) {
-                        break (Err(error.into()), false);
-                    }
-                }
-                (ended, _) => break ended,
-            }
-        };
+        let (result, is_in_doubt) = self.send(&mut feed, is_to_leave);
         if !is_in_doubt {
             if_there_is_room(ledger.calm(work.feed, &hop.label))?;
         }
@@ -128,9 +116,31 @@ impl<'a> Attempt<'a> {
         )))
     }
 
-    fn sender<'s>(&'s mut self, feed: &'s mut Feed) -> Sender<'s> {
-        let link = (&mut self.link, self.answer.max_body_bytes as usize);
-        Sender::new((self.work.hop, self.work.hub), link, feed, self.progress)
+    /// Also tells whether messages are left in doubt. A channel sets those aside that are too long.
+    fn send(
+        &mut self,
+        feed: &mut Feed,
+        is_to_leave: impl Fn() -> bool,
+    ) -> (Result<(), Trouble>, bool) {
+        let (work, limit) = (self.work, self.answer.max_body_bytes as usize);
+        loop {
+            let sender = Sender::new(
+                (work.hop, work.hub),
+                (&mut self.link, limit),
+                feed,
+                self.progress,
+            );
+            match (sender.run(&is_to_leave), &work.route.channel) {
+                ((Err(Trouble::Local(error)), false), Some(channel))
+                    if error.kind() == ErrorKind::MessageTooLarge =>
+                {
+                    if let Err(error) = work.reject_too_long(channel, feed, limit) {
+                        return (Err(error.into()), false);
+                    }
+                }
+                (ended, _) => return ended,
+            }
+        }
     }
 
     fn send_those_in_doubt(&mut self, is_to_leave: impl Fn() -> bool) -> Result<(), Trouble> {
@@ -143,7 +153,7 @@ impl<'a> Attempt<'a> {
             None,
             format_args!("no longer in doubt: {messages}, of which the peer had {arrived}"),
         );
-        self.sender(&mut feed).run(is_to_leave).0?;
+        self.send(&mut feed, is_to_leave).0?;
         self.answer.mark = self.progress.mark;
         Ok(())
     }

@@ -45,7 +45,7 @@ pub fn next_step(
 }
 
 /// Gives the count. A message that has never been read cannot have been sent, nor one past the window.
-fn move_all(ledger: Ledger<'_>, reader: &mut Reader, label: &str) -> iqr::Result<usize> {
+pub fn move_all(ledger: Ledger<'_>, reader: &mut Reader, label: &str) -> iqr::Result<usize> {
     let (hub, feed, mut window) = (ledger.hub, reader.info()?, Window::WIDEST);
     let name = ledger::doubt_queue(ledger.queue, label);
     let config = QueueConfig {

@@ -1,10 +1,10 @@
 //! The operator's decisions. They go through the hub, so they take its rights, and work whether the router runs or not.
 
-use iqr::hub::{Hub, Message, Outgoing};
+use iqr::hub::{Delivery, Hub, Message, Outgoing};
 use iqr::{Error, ErrorKind};
 
 use super::backlog;
-use super::doubt::{MESSAGES_IN_STEP, acknowledge_all, next_step};
+use super::doubt::{MESSAGES_IN_STEP, acknowledge_all, move_all, next_step};
 use super::ledger::{self, Ledger};
 use crate::router::config::Destination;
 
@@ -22,6 +22,33 @@ pub fn doubted_nodes(hub: &Hub, queue: &str) -> iqr::Result<Vec<String>> {
         }
     }
     Ok(nodes)
+}
+
+/// Whether messages that are still on the queue have been sent, and not confirmed.
+pub fn has_unconfirmed(hub: &Hub, queue: &str) -> iqr::Result<bool> {
+    let ledger = Ledger { hub, queue };
+    for (feed, label) in ledger.users()? {
+        if !ledger.is_calm(&feed, &label)? && ledger::depth(hub, &feed)? > 0 {
+            let may_be_there =
+                |it: &Delivery<'_>| Ok(it.header().deliveries > 0 || it.header().recovered);
+            if hub.browser(&feed)?.next_with(may_be_there)? == Some(true) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// Moves those to their nodes' queues, for a route that is not running.
+pub fn set_unconfirmed_aside(hub: &Hub, queue: &str) -> iqr::Result<()> {
+    let ledger = Ledger { hub, queue };
+    for (feed, label) in ledger.users()? {
+        if !ledger.is_calm(&feed, &label)? {
+            move_all(ledger, &mut hub.reader(&feed)?, &label)?;
+            ledger.calm(&feed, &label)?;
+        }
+    }
+    Ok(())
 }
 
 /// The queue from which the file now feeds the node's destination. A polled queue has no destinations.

@@ -15,6 +15,7 @@ use super::{State, WatchedHub, Watcher};
 use crate::escape::{self, field};
 use crate::failure;
 use crate::human::{bytes, counted};
+use crate::router::config::channel_of;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -246,6 +247,12 @@ fn of_router(router: &Router) -> Vec<Finding> {
             format!("route {} to {}", link.name, link.peer),
             counted(link.waiting, "message"),
         );
+        let [resume, release] = match channel_of(&link.name) {
+            Some(channel) => {
+                ["RESET", "RESOLVE"].map(|verb| format!("{verb} CHANNEL('{channel}')"))
+            }
+            None => ["RESUME", "RELEASE"].map(|verb| format!("tcpiqr FILE /{verb}={}", link.name)),
+        };
         let trouble: Option<(_, String)> = match link.state.as_str() {
             "down" => Some((
                 "route-down",
@@ -255,8 +262,7 @@ fn of_router(router: &Router) -> Vec<Finding> {
             "stopped" => Some((
                 "route-stopped",
                 format!(
-                    "A hub was restored or made anew. Once you know what that lost or repeats: `tcpiqr FILE /RESUME={}`.",
-                    link.name
+                    "A hub was restored or made anew. Once you know what that lost or repeats: `{resume}`."
                 ),
             )),
             _ => None,
@@ -270,10 +276,7 @@ fn of_router(router: &Router) -> Vec<Finding> {
         }
         if link.in_doubt > 0 {
             let text = format!("{route} has {} in doubt", counted(link.in_doubt, "message"));
-            let advice = format!(
-                "They wait for that node. If it is gone for good: `tcpiqr FILE /RELEASE={}`.",
-                link.name
-            );
+            let advice = format!("They wait for that node. If it is gone for good: `{release}`.");
             findings.push(Finding::new(Level::Warning, "in-doubt", text, advice));
         }
     }

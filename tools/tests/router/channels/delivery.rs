@@ -167,3 +167,22 @@ fn a_message_over_either_maxmsgl_is_a_dead_letter_of_its_sender() {
     );
     wait_until(|| alpha.messages("XQ").is_empty());
 }
+
+#[test]
+fn a_message_that_is_to_return_to_its_sender_waits_until_it_can() {
+    const DISCARD_AND_REPORT_IN_FULL: u32 = 0x0F00_0000;
+    let [alpha, beta] = ["ALPHA", "BETA"].map(Manager::running);
+    beta.mqsc("ALTER QL(Q) MAXDEPTH(2)");
+    alpha.send_by("IN", &beta.conname());
+    let returning = |body: &String| {
+        let mut message = addressed("MISSING", "BETA", body);
+        message[112..116].copy_from_slice(&DISCARD_AND_REPORT_IN_FULL.to_le_bytes());
+        // Its ReplyToQ.
+        message[204] = b'Q';
+        message
+    };
+    alpha.put(numbers(0..5).iter().map(returning), true);
+    alpha.await_status(&["STATUS(PAUSED)"]);
+    beta.mqsc("ALTER QL(Q) MAXDEPTH(9)");
+    beta.receives(&numbers(0..5));
+}

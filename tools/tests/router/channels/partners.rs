@@ -1,7 +1,7 @@
 //! Who may be at the other end, and what happens when that changes.
 
 use super::delivery::conname;
-use super::manager::Manager;
+use super::manager::{Manager, dead_letter};
 use crate::host::{Host, INCOMING, listener, numbers};
 use crate::relay::{Harm, Relay};
 use crate::site::{Site, assert_shows};
@@ -120,4 +120,54 @@ fn a_partner_that_was_made_anew_gets_nothing_until_a_reset() {
     assert!(beta.messages("Q").is_empty());
     alpha.mqsc("RESET CHL(IN) SEQNUM(1)");
     beta.receives(&numbers(3..5));
+}
+
+#[test]
+fn a_sender_whose_router_has_a_new_name_repeats_nothing() {
+    let [mut alpha, beta] = ["ALPHA", "BETA"].map(Manager::running);
+    let _relay = leave_in_doubt(&alpha, &beta);
+    alpha.stop_router();
+    alpha.ok("sed -i s/^Node=.*/Node=renamed/ router.ini");
+    lead_to(&alpha, &beta.conname());
+    alpha.start_router();
+    alpha.await_messages("XQ", 0);
+    beta.receives(&numbers(0..7));
+}
+
+#[test]
+fn a_stopped_sender_shows_its_doubt_and_can_be_resolved() {
+    let [alpha, beta] = ["ALPHA", "BETA"].map(Manager::running);
+    let _relay = leave_in_doubt(&alpha, &beta);
+    alpha.await_status(&["STATUS(RETRYING)", "INDOUBT(YES)"]);
+    alpha.fails("RESOLVE CHL(IN) ACTION(COMMIT)", "stop it first");
+    let shown = alpha.mqsc("STOP CHL(IN)\nRESOLVE CHL(IN) ACTION(COMMIT)\nDIS CHS(IN) INDOUBT");
+    assert_shows(&shown, &["discarded 2 messages", "INDOUBT(NO)"]);
+    lead_to(&alpha, &beta.conname());
+    alpha.mqsc("START CHL(IN)");
+    beta.receives(&numbers(0..7));
+}
+
+#[test]
+fn a_message_in_doubt_that_has_become_too_long_is_a_dead_letter() {
+    let [alpha, beta, gamma] = ["ALPHA", "BETA", "GAMMA"].map(Manager::running);
+    gamma.mqsc("DEF QR(BETA) RQMNAME(GAMMA)");
+    alpha.mqsc("ALTER QMGR DEADQ(Q)");
+    beta.mqsc("ALTER QL(Q) PUT(DISABLED)\nALTER CHL(IN) CHLTYPE(RCVR) MRRTY(999999999)");
+    let relay = Relay::to(beta.address);
+    alpha.send_by("IN", &conname(&relay));
+    alpha.put_numbers("BETA", 10..11);
+    alpha.await_status(&["STATUS(PAUSED)"]);
+    relay.close(true);
+    relay.harm(Harm::Reset);
+    alpha.await_status(&["STATUS(RETRYING)"]);
+    lead_to(&alpha, &gamma.conname());
+    alpha.await_status(&["RQMNAME(GAMMA)", "DOUBTQ(RTR_D_"]);
+    beta.mqsc("ALTER CHL(IN) CHLTYPE(RCVR) MAXMSGL(1)\nALTER QL(Q) PUT(ENABLED)");
+    lead_to(&alpha, &beta.conname());
+    assert_eq!(
+        dead_letter(&alpha.await_messages("Q", 1)[0]),
+        (2218, "Q", "10")
+    );
+    alpha.put_numbers("BETA", 0..1);
+    beta.receives(&numbers(0..1));
 }

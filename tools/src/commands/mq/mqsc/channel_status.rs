@@ -157,13 +157,14 @@ fn instances<'a>(
     })
 }
 
-fn queue_fields(manager: &Manager, sender: &Object) -> iqr::Result<Vec<Field>> {
+fn queue_fields(manager: &Manager, sender: &Object, is_connected: bool) -> iqr::Result<Vec<Field>> {
     let name = sender.text("XMITQ");
     let waiting = manager.find(Family::Queue, name)?;
     let waiting = waiting.map_or(0, |queue| queue.number("CURDEPTH"));
     let partners = operator::doubted_nodes(manager.hub(), name)?;
     let queues = Vec::from_iter(partners.iter().map(|it| outgoing::doubt_queue(name, it)));
-    let (answer, showing) = match queues.is_empty() {
+    let is_settled = is_connected || !operator::has_unconfirmed(manager.hub(), name)?;
+    let (answer, showing) = match queues.is_empty() && is_settled {
         true => ("NO", OnRequest),
         false => ("YES", Usually),
     };
@@ -204,7 +205,7 @@ pub fn display(session: &mut Session, mut command: Command) -> Answer {
             }
             let mut fields = instance.fields(&channel);
             if is_sender(&channel) {
-                fields.extend(queue_fields(&manager, &channel)?);
+                fields.extend(queue_fields(&manager, &channel, is_up(instance.link))?);
             }
             is_found |= selection.show(&mut session.reply, HEADING, &fields)?;
         }

@@ -148,6 +148,16 @@ pub fn resolve(session: &mut Session, mut command: Command) -> Answer {
     let (manager, channel) = subject(session, &mut command)?;
     require_sender(&command, &channel)?;
     let (hub, queue, mut notes) = (manager.hub(), channel.text("XMITQ"), Vec::new());
+    if definition::is_due(&manager, &channel)? {
+        if operator::doubted_nodes(hub, queue)?.is_empty() && operator::has_unconfirmed(hub, queue)?
+        {
+            return Err(Fault::failed(
+                "its next connection will settle what is in doubt; to decide without one, stop it first",
+            ));
+        }
+    } else if operator::has_unconfirmed(hub, queue)? {
+        operator::set_unconfirmed_aside(hub, queue)?;
+    }
     for partner in operator::doubted_nodes(hub, queue)? {
         let (count, deed) = match action {
             "COMMIT" => (operator::discard(hub, queue, &partner)?, "discarded"),
@@ -158,7 +168,7 @@ pub fn resolve(session: &mut Session, mut command: Command) -> Answer {
     }
     session.reply.say("AMQ8025I: MQ channel resolved.");
     if notes.is_empty() {
-        notes.push("nothing has changed: no message has been set aside as in doubt".into());
+        notes.push("nothing has changed: no message is in doubt".into());
     }
     notes.iter().for_each(|note| session.reply.note(note));
     Ok(())

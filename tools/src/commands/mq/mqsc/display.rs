@@ -89,6 +89,14 @@ pub fn objects(session: &mut Session, mut command: Command, family: Family) -> A
     let kind = take_type(&mut command, family)?;
     // No cluster has queues to add to the list.
     command.take_flag("CLUSINFO")?;
+    let cluster = command.take_valued("CLUSTER");
+    let cluster = cluster.map(|it| it.value().map(String::from)).transpose()?;
+    let is_in_cluster = |object: &Object| {
+        let own = object.text("CLUSTER");
+        cluster
+            .as_ref()
+            .is_none_or(|pattern| !own.is_empty() && matches(pattern, own))
+    };
     let (heading, name, type_keyword) = labels(family);
     let selection = Selection::take(&mut command, |keyword| {
         let is_label = [Some(name), type_keyword].contains(&Some(keyword));
@@ -103,7 +111,7 @@ pub fn objects(session: &mut Session, mut command: Command, family: Family) -> A
 
     let mut is_found = false;
     for object in matching(&session.manager()?, family, &pattern)? {
-        if kind.is_none_or(|kind| kind == object.kind) {
+        if kind.is_none_or(|kind| kind == object.kind) && is_in_cluster(&object) {
             is_found |= selection.show(&mut session.reply, heading, &fields(&object, showing))?;
         }
     }

@@ -142,7 +142,9 @@ pub fn queues(session: &mut Session, mut command: Command) -> Answer {
 
 pub fn manager(session: &mut Session, mut command: Command) -> Answer {
     command.object.without_value()?;
-    let selection = Selection::take(&mut command, |it| ["QMNAME", "STATUS"].contains(&it))?;
+    let selection = Selection::take(&mut command, |it| {
+        ["QMNAME", "STATUS", "CONNS"].contains(&it)
+    })?;
     let manager = session.manager()?;
     let status = if manager.state()? == State::Running {
         "RUNNING"
@@ -152,6 +154,7 @@ pub fn manager(session: &mut Session, mut command: Command) -> Answer {
     let fields = [
         Field::text("QMNAME", manager.name(), Always),
         Field::text("STATUS", status, Always),
+        Field::number("CONNS", manager.programs()?.len() as u64, OnRequest),
     ];
     let heading = "AMQ8705I: Display Queue Manager Status Details.";
     selection

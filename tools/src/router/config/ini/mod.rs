@@ -94,7 +94,7 @@ fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Conf
         global.refuse_any("ChannelPeers", remarks, "needs a QueueManager line");
     }
     let heartbeat = global.get("Heartbeat", remarks, |time| values::time(time, 1.0));
-    let limit = global.get("MaxConnections", remarks, |n| values::number(n, 2..=60_000));
+    let limit = global.get("MaxConnections", remarks, values::connections);
     Config {
         node: global.get("Node", remarks, node_name),
         listen: global.get("Listen", remarks, values::address),
@@ -102,7 +102,7 @@ fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Conf
             .get("Port", remarks, values::port)
             .unwrap_or(USUAL_PORT),
         heartbeat: heartbeat.unwrap_or(USUAL_HEARTBEAT),
-        max_connections: limit.unwrap_or(0).into(),
+        max_connections: limit.unwrap_or(0),
         allow,
         tls: certificate.map(|certificate| TlsFiles {
             certificate,
