@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use iqr::ErrorKind;
-use iqr::hub::{Hub, MAX_BODY_BYTES, QueueInfo, Writer};
+use iqr::hub::{Hub, QueueInfo, Writer};
 
 use super::{BATCH_BYTES, BATCH_MESSAGES};
 use crate::commands::names::existing_queue;
@@ -68,10 +68,7 @@ impl Feed {
             }
             self.targets.insert(queue.into(), Target { writer, before });
         }
-        Ok(match self.targets[queue].before.config.max_message_bytes {
-            0 => MAX_BODY_BYTES as u64,
-            limit => limit,
-        })
+        Ok(self.targets[queue].before.config.body_limit())
     }
 
     pub fn push(&mut self, queue: &str, letter: Letter) -> Outcome {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use iqr::hub::{Hub, HubConfig, MAX_BODY_BYTES, QueueConfig, QueueInfo, Timestamp};
+use iqr::hub::{Hub, HubConfig, QueueConfig, QueueInfo, Timestamp};
 use iqr::vms::{name, time};
 
 use super::hub::group_name;
@@ -99,10 +99,7 @@ fn create(config: &HubConfig) -> Line {
 fn add(queue: &QueueInfo, targets: &[String]) -> Line {
     let (mut line, config) = (Line::default(), &queue.config);
     line.names("ADD", std::slice::from_ref(&queue.name));
-    match config.max_message_bytes {
-        0 => line.value("LNGMAX", MAX_BODY_BYTES),
-        bytes => line.value("LNGMAX", bytes),
-    }
+    line.value("LNGMAX", config.body_limit());
     line.unless_zero("CNTMAX", config.max_messages);
     line.unless_zero("BYTMAX", config.max_bytes);
     line.switch("JRN", config.journaled);

@@ -1,7 +1,7 @@
 //! Where a connection's messages go: a queue with its dead-letter queue, a MessageQ group, or an MQ channel.
 
 use iqr::dmq::{Gateway, Profile};
-use iqr::hub::{Hub, MAX_BODY_BYTES, Outgoing, QueueConfig, Transaction, Writer};
+use iqr::hub::{Hub, Outgoing, Transaction, Writer};
 use iqr::{Error, ErrorKind};
 
 use super::channel::ChannelEnd;
@@ -28,13 +28,6 @@ enum Way {
     Channel(Box<ChannelEnd>),
 }
 
-fn body_limit(config: &QueueConfig) -> usize {
-    match config.max_message_bytes {
-        0 => MAX_BODY_BYTES,
-        limit => limit as usize,
-    }
-}
-
 impl Inlet {
     pub fn open(hubs: &Hubs, entrance: &Entrance) -> iqr::Result<Self> {
         let (hub, way, is_journaled, max_body_bytes);
@@ -56,7 +49,10 @@ impl Inlet {
                 .map(|name| hub.writer(name))
                 .transpose()?;
             let theirs = dead_letters.as_ref().map(Writer::info).transpose()?;
-            max_body_bytes = body_limit(&config).max(theirs.map_or(0, |it| body_limit(&it.config)));
+            max_body_bytes = config
+                .body_limit()
+                .max(theirs.map_or(0, |it| it.config.body_limit()))
+                as usize;
             way = Way::Queue {
                 writer,
                 dead_letters,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use iqr::hub::{Glimpse, MAX_BODY_BYTES, QueueConfig, QueueView, View};
+use iqr::hub::{Glimpse, QueueView, View};
 
 use super::Level::{Problem, Warning};
 use super::{Finding, Level};
@@ -53,13 +53,6 @@ pub fn of(view: &View, routed: &HashSet<&str>, overdue: Duration) -> Vec<Finding
         }
     }
     findings
-}
-
-fn max_length(config: &QueueConfig) -> u64 {
-    match config.max_message_bytes {
-        0 => MAX_BODY_BYTES as u64,
-        limit => limit,
-    }
 }
 
 impl Examination<'_> {
@@ -147,7 +140,7 @@ impl Examination<'_> {
             _ if config.dead_letters.is_empty() => return,
             None => "is gone",
             Some(dead) if dead.config.reader_only => "takes messages only while it has a reader",
-            Some(dead) if max_length(&dead.config) < max_length(config) => {
+            Some(dead) if dead.config.body_limit() < config.body_limit() => {
                 "takes only shorter messages"
             }
             Some(_) => return,
