@@ -447,6 +447,7 @@ pub const SCENARIOS: &[Scenario] = &[
             hub.reader("DISK").unwrap(),
             hub.browser("DISK").unwrap(),
         );
+        hub.exclusive_reader("NEW").unwrap().retire().unwrap();
         let queue = hub.core().queue(1).unwrap();
         queue.abandon(queue.connect_reader(false).unwrap()).unwrap();
     })
