@@ -148,7 +148,7 @@ fn the_screen_ends_in_a_summary() {
     );
     assert_has(
         summary,
-        &["Queue calls: 3 provided, 0 defined in the tree, 2 not provided."],
+        &["Queue calls: 4 provided, 0 defined in the tree, 1 not provided."],
     );
     assert_has(
         summary,
