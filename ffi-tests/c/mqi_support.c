@@ -114,17 +114,6 @@ pid_t start(void (*work)(void)) {
     return process;
 }
 
-void finish(pid_t process) {
-    int status;
-    CHECK(waitpid(process, &status, 0) == process && status == 0);
-}
-
-void kill_now(pid_t process) {
-    int status;
-    CHECK(kill(process, SIGKILL) == 0);
-    CHECK(waitpid(process, &status, 0) == process && WIFSIGNALED(status));
-}
-
 void stand_still(void) {
     for (;;) raise(SIGSTOP);
 }
@@ -145,5 +134,3 @@ void await_sleep(pid_t process) {
         in_a_row = state == 'S' ? in_a_row + 1 : 0;
     }
 }
-
-void pause_ms(int milliseconds) { usleep(milliseconds * 1000); }

@@ -11,7 +11,8 @@
 
 #include <cmqc.h>
 
-#define CHECK(fact) ((fact) ? (void)0 : fail(__FILE__, __LINE__, #fact))
+#include "children.h"
+
 /* A field of text holds this, padded with blanks. */
 #define HOLDS(field, text) CHECK(holds(field, sizeof(field), text))
 #define SET(field, text) strncpy((char *)(field), text, sizeof(field))
@@ -33,7 +34,6 @@ extern const MQMD new_md;
 extern const MQPMO new_pmo;
 extern const MQGMO new_gmo;
 
-_Noreturn void fail(const char *file, int line, const char *what);
 void expect(const char *file, int line, const char *call, MQLONG completion, MQLONG why);
 int holds(const void *field, size_t bytes, const char *text);
 
@@ -64,13 +64,10 @@ void close_now(MQHOBJ object);
 
 /* Runs `work` in another process, which has a connection of its own. */
 pid_t start(void (*work)(void));
-void finish(pid_t process);
-void kill_now(pid_t process);
 /* The other process says that it has got so far, and waits to be killed. */
 _Noreturn void stand_still(void);
 void await_standstill(pid_t process);
 /* Until the process sleeps in a call. */
 void await_sleep(pid_t process);
-void pause_ms(int milliseconds);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <glob.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 HBKDEF hub;
 
@@ -82,17 +81,6 @@ pid_t start(void (*work)(void)) {
     return process;
 }
 
-void finish(pid_t process) {
-    int status;
-    CHECK(waitpid(process, &status, 0) == process && status == 0);
-}
-
-void kill_now(pid_t process) {
-    int status;
-    CHECK(kill(process, SIGKILL) == 0);
-    CHECK(waitpid(process, &status, 0) == process && WIFSIGNALED(status));
-}
-
 static const char *soon_queue, *soon_body;
 
 static void put_after_pause(void) {
@@ -105,8 +93,6 @@ pid_t put_soon(const char *queue, const char *body) {
     soon_body = body;
     return start(put_after_pause);
 }
-
-void pause_ms(int milliseconds) { usleep(milliseconds * 1000); }
 
 void lose_regions(void) {
     char pattern[4096];

@@ -15,7 +15,7 @@
 #include <ssdef.h>
 #include <starlet.h>
 
-#define CHECK(fact) ((fact) ? (void)0 : fail(__FILE__, __LINE__, #fact))
+#include "children.h"
 
 /* Also prints the call and its condition, for the check that none goes untested. */
 #define EXPECT(wanted, call) expect(__FILE__, __LINE__, #call, wanted, call)
@@ -40,7 +40,6 @@ typedef struct {
     char body[200];
 } Message;
 
-_Noreturn void fail(const char *file, int line, const char *what);
 void expect(const char *file, int line, const char *call, int wanted, int status);
 
 /* Attached to the default hub by attach(). */
@@ -62,11 +61,8 @@ void expect_empty(Link link);
 
 /* Runs `work` in another process, which is attached afresh. */
 pid_t start(void (*work)(void));
-void finish(pid_t process);
-void kill_now(pid_t process);
 /* Writes from another process, once this one has had time to start waiting. */
 pid_t put_soon(const char *queue, const char *body);
-void pause_ms(int milliseconds);
 /* What a reboot does to shared memory. */
 void lose_regions(void);
 

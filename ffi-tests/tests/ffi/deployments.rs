@@ -23,7 +23,13 @@ fn run(name: &str, unshare: &[&str], arguments: &[PathBuf]) {
                 config.loss_window = Duration::from_millis(milliseconds)
             });
         }
-        let sources = [&format!("c/site/{name}.c"), "c/site/site.c", "c/support.c"].map(source);
+        let sources = [
+            &format!("c/site/{name}.c"),
+            "c/site/site.c",
+            "c/support.c",
+            "c/children.c",
+        ]
+        .map(source);
         let options = [&STRICT_C[..], &["-pthread", "-rdynamic"]].concat();
         let program = sandbox.build("cc", &options, &sources, linking);
         let mut command = sandbox.command(if unshare.is_empty() { "env" } else { "unshare" });

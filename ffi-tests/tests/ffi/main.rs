@@ -14,6 +14,7 @@ mod corrections;
 mod deployments;
 mod fortran_programs;
 mod installation;
+mod layer_programs;
 #[path = "../common/make.rs"]
 mod make;
 mod mqi;

@@ -1,61 +1,32 @@
 //! Runs each `c/mqi_*.c`, and holds them to `docs/mqi.md`.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::LazyLock;
 
 use iqr::catalog::MQI_CALLS;
 use iqr::hub::QueueConfig;
 
 use crate::installation::{Linking, checkout, prefix, quietly, source};
+use crate::layer_programs::{Seen, programs, seen_in};
 use crate::sandbox::{STRICT_C, Sandbox};
 
-/// Calls, each with a reason that it gave.
-type Seen = BTreeSet<(String, i32)>;
-
 pub fn build(sandbox: &Sandbox, name: &str, linking: Linking) -> PathBuf {
-    let sources = [name, "support"].map(|name| source(&format!("c/mqi_{name}.c")));
+    let sources = [
+        &format!("c/mqi_{name}.c"),
+        "c/mqi_support.c",
+        "c/children.c",
+    ]
+    .map(source);
     sandbox.build("cc", &STRICT_C, &sources, linking)
-}
-
-pub fn command(sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
-    let path = std::env::var("PATH").unwrap();
-    let mut command = sandbox.command(program);
-    command.env("PATH", format!("{}/bin:{path}", prefix().display()));
-    command
 }
 
 fn run(name: &str, linking: Linking) -> Seen {
     let sandbox = Sandbox::new();
     sandbox.create_hub("SMALL", |config| config.max_container_bytes = 512 << 10);
-    let printed = quietly(&mut command(&sandbox, build(&sandbox, name, linking)));
-    let pairs = printed.lines().map(|line| line.split_once(' ').unwrap());
-    pairs
-        .map(|(call, reason)| (call.to_owned(), reason.parse().unwrap()))
-        .collect()
-}
-
-macro_rules! programs {
-    ($($name:ident: $linking:ident,)*) => {
-        $(mod $name {
-            use super::*;
-
-            pub static SEEN: LazyLock<Seen> =
-                LazyLock::new(|| run(stringify!($name), Linking::$linking));
-
-            #[test]
-            fn passes() {
-                assert!(!SEEN.is_empty());
-            }
-        })*
-
-        fn everything_seen() -> Seen {
-            [$(&$name::SEEN),*].into_iter().flat_map(|seen| seen.iter().cloned()).collect()
-        }
-    };
+    let printed = quietly(&mut sandbox.command_with_tools(build(&sandbox, name, linking)));
+    seen_in(&printed)
 }
 
 programs! {

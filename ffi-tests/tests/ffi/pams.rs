@@ -1,28 +1,22 @@
 //! Runs each `c/pams_*.c`, and holds them to the table of calls in `docs/pams.md`.
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::LazyLock;
 
-use crate::installation::{Linking, checkout, prefix, quietly, source};
+use crate::installation::{Linking, checkout, quietly, source};
+use crate::layer_programs::{Seen, programs, seen_in};
 use crate::sandbox::{STRICT_C, Sandbox};
-
-/// Calls, each with a status that it returned.
-type Seen = BTreeSet<(String, i32)>;
 
 pub fn build(sandbox: &Sandbox, name: &str, linking: Linking) -> PathBuf {
     let sources = [name, "support"].map(|name| source(&format!("c/pams_{name}.c")));
-    let sources = [&sources[..], &[source("c/support.c")]].concat();
+    let sources = [&sources[..], &["c/support.c", "c/children.c"].map(source)].concat();
     sandbox.build("cc", &STRICT_C, &sources, linking)
 }
 
 pub fn command(sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
-    let path = std::env::var("PATH").unwrap();
-    let mut command = sandbox.command(program);
-    command.env("PATH", format!("{}/bin:{path}", prefix().display()));
+    let mut command = sandbox.command_with_tools(program);
     command.env("GROUP_FILE", source("c/pams_group.init"));
     command
 }
@@ -30,31 +24,9 @@ pub fn command(sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
 fn run(name: &str, linking: Linking) -> Seen {
     let sandbox = Sandbox::new();
     let printed = quietly(&mut command(&sandbox, build(&sandbox, name, linking)));
-    let pairs = printed.lines().map(|line| line.split_once(' ').unwrap());
-    pairs
-        .filter(|(call, _)| !call.starts_with("iqr_"))
-        .map(|(call, status)| (call.to_owned(), status.parse().unwrap()))
-        .collect()
-}
-
-macro_rules! programs {
-    ($($name:ident: $linking:ident,)*) => {
-        $(mod $name {
-            use super::*;
-
-            pub static SEEN: LazyLock<Seen> =
-                LazyLock::new(|| run(stringify!($name), Linking::$linking));
-
-            #[test]
-            fn passes() {
-                assert!(!SEEN.is_empty());
-            }
-        })*
-
-        fn everything_seen() -> Seen {
-            [$(&$name::SEEN),*].into_iter().flat_map(|seen| seen.iter().cloned()).collect()
-        }
-    };
+    let mut seen = seen_in(&printed);
+    seen.retain(|(call, _)| !call.starts_with("iqr_"));
+    seen
 }
 
 programs! {

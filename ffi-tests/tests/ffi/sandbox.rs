@@ -7,7 +7,7 @@ use std::process::Command;
 use iqr::hub::{Hub, HubConfig, Location};
 use tempfile::TempDir;
 
-use crate::installation::{Linking, pkg_config, quietly, source};
+use crate::installation::{Linking, pkg_config, prefix, quietly, source};
 
 pub const STRICT_C: [&str; 3] = ["-Wall", "-Wextra", "-Werror"];
 /// Turns a hang into a failure.
@@ -76,7 +76,7 @@ impl Sandbox {
 
     /// Builds `c/NAME.c` with the tests' support code.
     pub fn build_c(&self, name: &str, options: &[&str], linking: Linking) -> PathBuf {
-        let sources = [source(&format!("c/{name}.c")), source("c/support.c")];
+        let sources = [&format!("c/{name}.c"), "c/support.c", "c/children.c"].map(source);
         self.build("cc", &[&STRICT_C, options].concat(), &sources, linking)
     }
 
@@ -94,6 +94,14 @@ impl Sandbox {
             .env("IQR_QQQQ", &self.location.containers)
             .env("IQR_REGION_DIR", &self.location.regions);
         command.env("IQRHUB", "TEST").env("TZ", "EST5");
+        command
+    }
+
+    /// With the installed utilities on its path.
+    pub fn command_with_tools(&self, program: impl AsRef<OsStr>) -> Command {
+        let path = std::env::var("PATH").unwrap();
+        let mut command = self.command(program);
+        command.env("PATH", format!("{}/bin:{path}", prefix().display()));
         command
     }
 

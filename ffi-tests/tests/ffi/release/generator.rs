@@ -222,7 +222,11 @@ fn generate() {
 #[ignore = "writes into the checkout"]
 fn store_a_queue_manager() {
     let sandbox = Sandbox::new();
-    quietly(mqi::command(&sandbox, mqi::build(&sandbox, "release", Linking::Shared)).arg("make"));
+    quietly(
+        sandbox
+            .command_with_tools(mqi::build(&sandbox, "release", Linking::Shared))
+            .arg("make"),
+    );
     let version = fs::read(sandbox.location().containers.join("STORED/manifest")).unwrap()[8];
     let backup = source(&format!("release/format-{version}/mq-backup"));
     assert!(!backup.exists(), "a format's files are made once");

@@ -121,7 +121,7 @@ fn each_released_container_and_backup_opens() {
 fn each_released_queue_manager_opens() {
     for format in formats() {
         let sandbox = Sandbox::new();
-        let mut restore = mqi::command(&sandbox, "iqr");
+        let mut restore = sandbox.command_with_tools("iqr");
         let restored = restore
             .arg("restore")
             .arg(format.join("mq-backup"))
@@ -129,10 +129,7 @@ fn each_released_queue_manager_opens() {
             .output()
             .unwrap();
         assert!(restored.status.success(), "{restored:?}");
-        quietly(&mut mqi::command(
-            &sandbox,
-            mqi::build(&sandbox, "release", Linking::Shared),
-        ));
+        quietly(&mut sandbox.command_with_tools(mqi::build(&sandbox, "release", Linking::Shared)));
     }
 }
 

@@ -1,0 +1,14 @@
+/* Checks and child processes, for the tests of any interface. Each set of tests has its own fail(). */
+#ifndef CHILDREN_H
+#define CHILDREN_H
+
+#include <sys/types.h>
+
+#define CHECK(fact) ((fact) ? (void)0 : fail(__FILE__, __LINE__, #fact))
+
+_Noreturn void fail(const char *file, int line, const char *what);
+void finish(pid_t process);
+void kill_now(pid_t process);
+void pause_ms(int milliseconds);
+
+#endif
