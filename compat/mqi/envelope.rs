@@ -191,14 +191,17 @@ impl Envelope {
         Some(Self::completed(md, properties, priority, is_durable))
     }
 
-    /// For a message that came by another API.
-    pub fn of_foreign(
+    /// For a message that came by any API.
+    pub fn of_any(
         host: &Host,
         properties: &Properties<'_>,
         priority: u8,
         is_durable: bool,
         written: Timestamp,
     ) -> Self {
+        if let Some(own) = Self::of_stored(properties, priority, is_durable) {
+            return own;
+        }
         let mut md = MQMD {
             CodedCharSetId: host.settings.character_set,
             PutApplType: MQAT_UNKNOWN,
@@ -237,9 +240,7 @@ impl Envelope {
             written,
             ..
         } = *header;
-        let stored = Self::of_stored(properties, priority, durable);
-        let mut envelope = stored
-            .unwrap_or_else(|| Self::of_foreign(host, properties, priority, durable, written));
+        let mut envelope = Self::of_any(host, properties, priority, durable, written);
         if properties.message_id.is_empty() {
             envelope.md.MsgId = filled(0, &[&SUBSTITUTE_ID[..], &token(header)].concat());
         }

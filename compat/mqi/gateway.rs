@@ -51,16 +51,13 @@ impl Gateway {
 
     fn outer(&self, message: &Outgoing<'_>) -> Envelope {
         let (properties, is_durable) = (&message.properties, message.durable.unwrap_or(true));
-        let stored = Envelope::of_stored(properties, message.priority, is_durable);
-        stored.unwrap_or_else(|| {
-            Envelope::of_foreign(
-                &self.host,
-                properties,
-                message.priority,
-                is_durable,
-                Timestamp::now(),
-            )
-        })
+        Envelope::of_any(
+            &self.host,
+            properties,
+            message.priority,
+            is_durable,
+            Timestamp::now(),
+        )
     }
 
     /// Adds the message to the transaction, with its room on the queue and any report, or tells why

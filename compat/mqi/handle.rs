@@ -10,7 +10,7 @@ use super::host::Host;
 use super::outlet::Outlet;
 use super::putting::Shortcut;
 use super::reason::{Outcome, Reason, require};
-use super::resolution::Path;
+use super::resolution::{Ends, Path};
 use super::tables::*;
 
 const SLOT_BITS: u32 = 16;
@@ -36,8 +36,7 @@ pub struct Handle {
 pub struct Binding {
     pub address: Address,
     pub queue_id: u64,
-    pub local_end: Address,
-    pub destination: Address,
+    pub ends: Ends,
 }
 
 #[derive(Default)]
@@ -51,8 +50,7 @@ impl Binding {
         Self {
             address,
             queue_id: path.queue_id(),
-            local_end: path.local_end(&host.manager),
-            destination: path.destination(&host.manager),
+            ends: path.ends(&host.manager),
         }
     }
 }
@@ -80,12 +78,12 @@ impl Handle {
             };
             let is_same = |path: &Path| {
                 path.queue_id() == binding.queue_id
-                    && path.destination(&host.manager) == binding.destination
+                    && path.ends(&host.manager).destination == binding.ends.destination
             };
             let Some(path) = path.filter(is_same) else {
                 let queue = host
                     .hub()
-                    .queue_info(&super::text::text_of(&binding.local_end.queue));
+                    .queue_info(&super::text::text_of(&binding.ends.local.queue));
                 let is_there =
                     queue.is_ok_and(|queue| queue.id == binding.queue_id && !queue.deleting);
                 return Err(*self.fault.insert(Reason(if is_there {

@@ -46,7 +46,7 @@ impl Monitor {
             !path.is_for_output_only() && path.queue_id() != 0,
             MQRC_Q_TYPE_ERROR,
         )?;
-        let (queue, address) = (path.end().name.clone(), path.local_end(&host.manager));
+        let (queue, address) = (path.end().name.clone(), path.ends(&host.manager).local);
         let reader = host.hub().reader(&queue)?;
         triggers::after_opening(&mut host, path.end());
         Ok(Self {

@@ -14,7 +14,7 @@ use super::reason::{
 use super::resolution::{Path, is_local};
 use super::session::{Session, check_state};
 use super::tables::*;
-use super::text::{is_object_name, padded, text_of, tidy};
+use super::text::{padded, text_of, tidy};
 use super::triggers::{self, Cause};
 use crate::ffi::arguments::structure::Passed;
 use crate::hub::Idleness;
@@ -196,11 +196,7 @@ impl Session {
         let binding = handle
             .binding
             .insert(Binding::new(&self.host, address, &path));
-        let resolved = if options & MQOO_RESOLVE_LOCAL_Q != 0 {
-            &binding.local_end
-        } else {
-            &binding.destination
-        };
+        let resolved = binding.ends.resolved(options & MQOO_RESOLVE_LOCAL_Q != 0);
         tell_resolved(passed, resolved, path.remote.is_some());
         Ok(())
     }
@@ -230,7 +226,7 @@ impl Session {
             }
             None => pattern.into(),
         };
-        require(is_object_name(&name), MQRC_DYNAMIC_Q_NAME_ERROR)?;
+
         self.host.manager.forget_ended_queues()?;
         let mut queue = Object::like(Kind::Local, &name, model);
         queue.show("DEFTYPE", model.text("DEFTYPE"));
@@ -267,10 +263,7 @@ impl Session {
                         MQRC_OPTION_NOT_VALID_FOR_TYPE,
                     )?;
                     require(
-                        queue
-                            .queue
-                            .as_ref()
-                            .is_some_and(|it| it.reserved == 0 && it.held() == 0),
+                        queue.queue.as_ref().is_some_and(|it| it.uncommitted() == 0),
                         MQRC_Q_NOT_EMPTY,
                     )?;
                     self.host.manager.remove(

@@ -8,7 +8,6 @@ use super::headers::{self, Address};
 use super::host::Host;
 use super::outlet::Outlet;
 use super::reason::{Outcome, Reason, require};
-use super::resolution::Path;
 use super::tables::*;
 use super::{reports, triggers};
 use crate::hub::{Outgoing, Properties, Reservation, Transaction};
@@ -39,7 +38,7 @@ impl Outbox {
         if let Some(outlet) = outlets.get(address) {
             return Ok(outlet.clone());
         }
-        let outlet = Arc::new(Outlet::open(host, &Path::to(&host.manager, address)?)?);
+        let outlet = Arc::new(Outlet::at(host, address)?);
         outlets.insert(*address, outlet.clone());
         Ok(outlet)
     }
@@ -55,7 +54,7 @@ impl Outbox {
         if outlet.is_remote {
             return self.stage_as_it_is(
                 outlet,
-                headers::wrap(host, &outlet.destination, envelope, body),
+                headers::wrap(host, &outlet.ends.destination, envelope, body),
                 String::new(),
             );
         }

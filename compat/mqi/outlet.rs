@@ -6,8 +6,8 @@ use super::admin::Kind;
 use super::envelope::Envelope;
 use super::headers::Address;
 use super::host::Host;
-use super::reason::{Outcome, require};
-use super::resolution::Path;
+use super::reason::{Outcome, Reason, require};
+use super::resolution::{Ends, Path};
 use super::tables::*;
 use super::triggers;
 use crate::hub::Writer;
@@ -16,8 +16,7 @@ pub struct Outlet {
     pub writer: Arc<Writer>,
     /// The local queue.
     pub name: String,
-    pub local_end: Address,
-    pub destination: Address,
+    pub ends: Ends,
     pub is_remote: bool,
     pub default_priority: i32,
     pub default_persistence: i32,
@@ -25,12 +24,16 @@ pub struct Outlet {
     pub triggers_only_if_unserved: bool,
     pub is_volatile: bool,
     /// Why every put fails, if it does.
-    obstacle: Option<i32>,
+    obstacle: Option<Reason>,
     is_temporary: bool,
     max_body_bytes: usize,
 }
 
 impl Outlet {
+    pub fn at(host: &Host, address: &Address) -> Outcome<Self> {
+        Self::open(host, &Path::to(&host.manager, address)?)
+    }
+
     pub fn open(host: &Host, path: &Path) -> Outcome<Self> {
         require(path.end().kind == Kind::Local, MQRC_Q_TYPE_ERROR)?;
         let writer = host.hub().writer(&path.end().name)?;
@@ -43,8 +46,7 @@ impl Outlet {
         Self {
             writer,
             name: queue.name.clone(),
-            local_end: path.local_end(&host.manager),
-            destination: path.destination(&host.manager),
+            ends: path.ends(&host.manager),
             is_remote: path.remote.is_some(),
             default_priority: path.first().number("DEFPRTY"),
             default_persistence: path.first().number("DEFPSIST"),
@@ -54,7 +56,8 @@ impl Outlet {
             obstacle: path
                 .inhibits("PUT")
                 .then_some(MQRC_PUT_INHIBITED)
-                .or(no_room),
+                .or(no_room)
+                .map(Reason),
             is_temporary: queue.is_temporary(),
             max_body_bytes: queue.number("MAXMSGL") as usize,
         }
@@ -62,8 +65,7 @@ impl Outlet {
 
     /// Of the message as the local queue is to hold it.
     pub fn check(&self, envelope: &Envelope, body_bytes: usize) -> Outcome<()> {
-        self.obstacle
-            .map_or(Ok(()), |reason| require(false, reason))?;
+        self.obstacle.map_or(Ok(()), Err)?;
         require(
             !(self.is_temporary && envelope.is_persistent()),
             MQRC_PERSISTENT_NOT_ALLOWED,

@@ -54,10 +54,7 @@ pub struct Shortcut {
 }
 
 fn resolved(outlet: &Outlet, options: i32) -> &Address {
-    match options & MQPMO_RESOLVE_LOCAL_Q {
-        0 => &outlet.destination,
-        _ => &outlet.local_end,
-    }
+    outlet.ends.resolved(options & MQPMO_RESOLVE_LOCAL_Q != 0)
 }
 
 #[inline(always)]
@@ -120,7 +117,7 @@ impl Shortcut {
             .write_stored_quickly(&message, &self.properties, false)?;
         put.md.set(IDS.start, &id);
         put.md.set(CONTEXT.start, &self.told.bytes()[CONTEXT]);
-        tell_resolved(&mut put.pmo, &outlet.destination, false);
+        tell_resolved(&mut put.pmo, &outlet.ends.destination, false);
         Some(())
     }
 }
@@ -145,7 +142,7 @@ impl Session {
             .outlet
             .clone()
             .ok_or(Reason(MQRC_NOT_OPEN_FOR_OUTPUT))?;
-        let opened_with = handle.options;
+        let opened_with = Some(handle.options);
         let (warning, shortcut) = self.put_to(&outlet, opened_with, put)?;
         if shortcut.is_some() {
             self.handles.get(number)?.shortcut = shortcut;
@@ -158,10 +155,10 @@ impl Session {
         require(options & MQPMO_LOGICAL_ORDER == 0, MQRC_OPTIONS_ERROR)?;
         // A unit of work keeps the queue open for its other puts.
         let outlet = match options & MQPMO_SYNCPOINT {
-            0 => Unit::new(&self.host).outbox.outlet(&self.host, &address)?,
+            0 => Arc::new(Outlet::at(&self.host, &address)?),
             _ => self.unit.outbox.outlet(&self.host, &address)?,
         };
-        let done = self.put_to(&outlet, MQOO_SET_ALL_CONTEXT, put);
+        let done = self.put_to(&outlet, None, put);
         if !self.unit.is_open {
             self.unit.outbox.clear();
         }
@@ -188,33 +185,30 @@ impl Session {
             .map(Some)
     }
 
+    /// `MQPUT1` has no `opened_with`, and so may give any context and has no handle to keep a shortcut.
     fn put_to(
         &mut self,
         outlet: &Arc<Outlet>,
-        opened_with: i32,
+        opened_with: Option<i32>,
         put: &mut Put<'_>,
     ) -> Outcome<(Reason, Option<Box<Shortcut>>)> {
         let (asked, pmo) = (put.md.load(), put.pmo.load());
         let (mut md, options, now) = (asked, pmo.Options, clock::coarse());
-        preparing::check_options(&pmo, opened_with)?;
+        preparing::check_options(&pmo, opened_with.unwrap_or(MQOO_SET_ALL_CONTEXT))?;
         check_state(&self.host, options & MQPMO_FAIL_IF_QUIESCING != 0)?;
         let body = match md.Version {
             MQMD_VERSION_1 => headers::absorb_extension(&mut md, put.body)?,
             _ => put.body,
         };
         let warning = preparing::check_descriptor(&md, options, outlet)?;
-        require(
-            body.len() <= self.host.settings.max_body_bytes,
-            MQRC_MSG_TOO_BIG_FOR_Q_MGR,
-        )
-        .map_err(|too_big| {
+        if body.len() > self.host.settings.max_body_bytes {
             // The queue's limit is named if the message is over that one too.
-            if body.len() > outlet.max_body_bytes() {
-                Reason(MQRC_MSG_TOO_BIG_FOR_Q)
-            } else {
-                too_big
-            }
-        })?;
+            require(
+                body.len() <= outlet.max_body_bytes(),
+                MQRC_MSG_TOO_BIG_FOR_Q,
+            )?;
+            return Err(Reason(MQRC_MSG_TOO_BIG_FOR_Q_MGR));
+        }
         let passed = self.passed_context(&pmo)?;
         let host = &mut self.host;
         preparing::set_context(
@@ -245,7 +239,8 @@ impl Session {
         }
         tell_resolved(&mut put.pmo, resolved(outlet, options), outlet.is_remote);
 
-        let is_plain = warning == DONE
+        let is_plain = opened_with.is_some()
+            && warning == DONE
             && options & UNUSUAL == 0
             && !(outlet.is_remote
                 || outlet.is_triggered
@@ -288,7 +283,7 @@ fn put_at_once(
     }
     let wrapped = outlet
         .is_remote
-        .then(|| headers::wrap(host, &outlet.destination, envelope, body));
+        .then(|| headers::wrap(host, &outlet.ends.destination, envelope, body));
     let (envelope, body) = wrapped
         .as_ref()
         .map_or((envelope, body), |it| (&it.envelope, &it.body));

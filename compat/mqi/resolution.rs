@@ -13,6 +13,12 @@ pub struct Path {
     pub remote: Option<Address>,
 }
 
+/// The queue here that takes a path's messages, and the one that they are for.
+pub struct Ends {
+    pub local: Address,
+    pub destination: Address,
+}
+
 /// The reasons for a transmission queue that is missing, is no local queue, or has another usage.
 type Faults = [i32; 3];
 const NAMED: Faults = [
@@ -72,14 +78,25 @@ impl Path {
         self.steps.iter().any(|step| step.is(operation, "DISABLED"))
     }
 
-    pub fn destination(&self, manager: &Manager) -> Address {
-        self.remote.unwrap_or_else(|| self.local_end(manager))
-    }
-
-    pub fn local_end(&self, manager: &Manager) -> Address {
-        Address {
+    pub fn ends(&self, manager: &Manager) -> Ends {
+        let local = Address {
             queue: padded(&self.end().name),
             manager: padded(manager.name()),
+        };
+        Ends {
+            local,
+            destination: self.remote.unwrap_or(local),
+        }
+    }
+}
+
+impl Ends {
+    /// The one that a program is told of. `asks_for_local` is its `RESOLVE_LOCAL_Q` option.
+    pub fn resolved(&self, asks_for_local: bool) -> &Address {
+        if asks_for_local {
+            &self.local
+        } else {
+            &self.destination
         }
     }
 }
@@ -150,13 +167,13 @@ impl Walk<'_> {
     /// By the transmission queue `way`, or else one named like the queue manager, or else the default.
     fn leave(&mut self, at: &str, queue: &str, way: &str) -> Outcome<Option<Address>> {
         if !way.is_empty() {
-            self.transmission_queue(way, NAMED)?;
-        } else if self.find(at)?.is_some() {
-            self.transmission_queue(at, NAMED)?;
+            self.transmission_queue(self.find(way)?, NAMED)?;
+        } else if let named @ Some(_) = self.find(at)? {
+            self.transmission_queue(named, NAMED)?;
         } else {
             let own = self.manager.own()?;
             require(!own.is("DEFXMITQ", ""), MQRC_UNKNOWN_REMOTE_Q_MGR)?;
-            self.transmission_queue(own.text("DEFXMITQ"), DEFAULT)?;
+            self.transmission_queue(self.find(own.text("DEFXMITQ"))?, DEFAULT)?;
         }
         Ok(Some(Address {
             queue: padded(queue),
@@ -166,10 +183,10 @@ impl Walk<'_> {
 
     fn transmission_queue(
         &mut self,
-        name: &str,
+        found: Option<Object>,
         [missing, wrong_type, wrong_usage]: Faults,
     ) -> Outcome<()> {
-        let object = self.find(name)?.ok_or(Reason(missing))?;
+        let object = found.ok_or(Reason(missing))?;
         require(object.kind == Kind::Local, wrong_type)?;
         require(object.is_transmission_queue(), wrong_usage)?;
         self.steps.push(object);

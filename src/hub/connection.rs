@@ -71,11 +71,6 @@ impl Connection {
         self.attachment.core.lane(self.number, self.queue_offset)
     }
 
-    #[inline]
-    pub fn is_deleting(&self) -> bool {
-        self.queue().is_ok_and(|queue| queue.is_deleting())
-    }
-
     pub fn info(&self) -> Result<QueueInfo> {
         self.attachment.core.queue_info(&self.queue()?.name())
     }

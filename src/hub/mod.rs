@@ -253,6 +253,13 @@ impl Hub {
         self.core().queue_info(name)
     }
 
+    /// Whether a write to such a queue is journaled by default, there or on one of its targets.
+    pub fn journals(&self, config: &QueueConfig) -> bool {
+        let is_journaled =
+            |name: &String| self.queue_info(name).is_ok_and(|it| it.config.journaled);
+        config.journaled || config.targets.iter().any(is_journaled)
+    }
+
     /// Calls `action` for each queue, passing over those that go meanwhile.
     fn each_queue<T>(&self, action: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
         let names = self.queue_names()?;

@@ -226,7 +226,9 @@ impl Writer {
     /// Whether the queue has been deleted, and waits for this and other connections to end.
     #[inline]
     pub fn is_deleting(&self) -> bool {
-        self.connection.is_deleting()
+        self.connection
+            .queue()
+            .is_ok_and(|queue| queue.is_deleting())
     }
 
     pub fn info(&self) -> Result<QueueInfo> {

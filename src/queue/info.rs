@@ -64,6 +64,11 @@ impl QueueInfo {
         each.fold(0, u64::saturating_add)
     }
 
+    /// Those, and the messages for which writers have set room aside.
+    pub fn uncommitted(&self) -> u64 {
+        self.held().saturating_add(self.reserved)
+    }
+
     pub fn readers(&self) -> impl Iterator<Item = &ConnectionInfo> {
         self.connections.iter().filter(|it| it.role != Role::Writer)
     }

@@ -118,12 +118,7 @@ impl Manager {
     /// For a queue that MQ never defined. Puts are as safe by default as other interfaces' writes.
     fn plain(&self, queue: &QueueInfo) -> Object {
         let mut object = Object::new(Kind::Local, &queue.name);
-        let journals = |name: &String| {
-            self.hub
-                .queue_info(name)
-                .is_ok_and(|it| it.config.journaled)
-        };
-        if queue.config.journaled || queue.config.targets.iter().any(journals) {
+        if self.hub.journals(&queue.config) {
             object.show("DEFPSIST", "YES");
         }
         object

@@ -248,7 +248,7 @@ impl Manager {
     pub fn clear(&self, name: &str) -> Result<u64, Refusal> {
         let object = self.find(Family::Queue, name)?.ok_or(Refusal::NotFound)?;
         let queue = object.queue.ok_or(Refusal::WrongType(object.kind))?;
-        if queue.reserved != 0 || queue.held() != 0 {
+        if queue.uncommitted() != 0 {
             return Err(Refusal::Uncommitted);
         }
         if !queue.connections.is_empty() {

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use clap::Parser;
 use iqr::hub::{Hub, Location};
-use iqr::mq::Manager;
 
 use super::RouterFile;
 use crate::commands::{attach, default_hub};
@@ -142,10 +141,10 @@ fn forget(config: &Config, node: &str) -> Outcome<Vec<String>> {
     let (mut lines, mut known) = (Vec::new(), BTreeSet::new());
     let names = BTreeSet::from_iter(config.incoming.iter().map(|entrance| &entrance.hub));
     let hubs = names.into_iter().map(|name| attach(Some(name)));
-    let of_channels = config.queue_manager.iter().map(|name| {
-        let manager = Manager::attach(&Location::from_env()?, name)?;
-        Ok(manager.hub().clone())
-    });
+    let of_channels = config
+        .queue_manager
+        .iter()
+        .map(|name| Ok(Hub::attach(&Location::from_env()?, name)?));
     for hub in hubs.chain(of_channels) {
         let hub = hub?;
         let name = hub.name();

@@ -40,9 +40,7 @@ impl Inlet {
             hub = hubs.get(&entrance.hub)?;
             let writer = hub.writer(&entrance.queue)?;
             let config = writer.info()?.config;
-            let journals =
-                |target: &String| hub.queue_info(target).is_ok_and(|it| it.config.journaled);
-            is_journaled = config.journaled || config.targets.iter().any(journals);
+            is_journaled = hub.journals(&config);
             let dead_letters = entrance
                 .dead_letters
                 .as_ref()

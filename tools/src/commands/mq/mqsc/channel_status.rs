@@ -183,11 +183,8 @@ pub fn display(session: &mut Session, mut command: Command) -> Answer {
         command.take_flag(kind_of_status)?;
     }
     command.take_choice("CHLDISP", &["ALL", "PRIVATE"])?;
-    let mut restriction = |keyword| {
-        let given = command.take_valued(keyword);
-        given.map(|it| it.value().map(String::from)).transpose()
-    };
-    let (queue, address) = (restriction("XMITQ")?, restriction("CONNAME")?);
+    let queue = command.take_restriction("XMITQ")?;
+    let address = command.take_restriction("CONNAME")?;
     let is_known = |keyword: &str| KEYWORDS.contains(&keyword) || ABSENT.contains(&keyword);
     let selection = Selection::take(&mut command, is_known)?;
 

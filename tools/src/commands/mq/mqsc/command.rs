@@ -182,6 +182,12 @@ impl Command {
             .then(|| self.take(keyword))?
     }
 
+    /// The value of such a parameter, by which DISPLAY narrows its list.
+    pub fn take_restriction(&mut self, keyword: &str) -> Answer<Option<String>> {
+        let given = self.take_valued(keyword);
+        given.map(|it| it.value().map(String::from)).transpose()
+    }
+
     pub fn take_flag(&mut self, keyword: &str) -> Answer<bool> {
         let flag = self.take(keyword);
         flag.map_or(Ok(false), |it| it.without_value().map(|()| true))

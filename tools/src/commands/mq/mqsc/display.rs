@@ -89,8 +89,7 @@ pub fn objects(session: &mut Session, mut command: Command, family: Family) -> A
     let kind = take_type(&mut command, family)?;
     // No cluster has queues to add to the list.
     command.take_flag("CLUSINFO")?;
-    let cluster = command.take_valued("CLUSTER");
-    let cluster = cluster.map(|it| it.value().map(String::from)).transpose()?;
+    let cluster = command.take_restriction("CLUSTER")?;
     let is_in_cluster = |object: &Object| {
         let own = object.text("CLUSTER");
         cluster

@@ -45,7 +45,7 @@ fn queue_fields(object: &Object, queue: &QueueInfo, age: u64, showing: Showing) 
     let count = |keyword, showing| Field::number(keyword, object.number(keyword), showing);
     let [get_date, get_time] = date_and_time(queue.last_read);
     let [put_date, put_time] = date_and_time(queue.last_write);
-    let uncommitted = match queue.held().saturating_add(queue.reserved) {
+    let uncommitted = match queue.uncommitted() {
         0 => Field::text("UNCOM", "NO", showing),
         count => Field::text("UNCOM", count.to_string(), showing),
     };
