@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::commands::read_within;
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::human::counted;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 /// Any file of the wrong kind has a remark for every line.
@@ -36,6 +37,12 @@ pub fn lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
 /// DOS ends a file with Ctrl-Z, a copy of whole blocks with zeros, and joined files keep their marks.
 pub fn is_blank(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\0' | '\x1a' | '\u{feff}')
+}
+
+pub fn unquoted(text: &str) -> &str {
+    let text = text.trim_matches(is_blank);
+    let inner = text.strip_prefix('"').and_then(|t| t.strip_suffix('"'));
+    inner.unwrap_or(text)
 }
 
 /// As much of a field as a remark should quote.
@@ -114,4 +121,16 @@ pub fn report<'a>(
         }
     }
     refused
+}
+
+/// Shows the remarks, and fails if any refuses its line.
+pub fn judge(path: &Path, remarks: &[Remark]) -> Outcome {
+    let remarks = remarks.iter().map(|it| (it.line, it.refuses, &*it.text));
+    match report(path, "ignored", remarks) {
+        0 => Ok(()),
+        refused => {
+            let cause = format!("{} of {} refused", counted(refused, "line"), path.display());
+            Err(Failure::new(Status::Failed, cause))
+        }
+    }
 }

@@ -8,7 +8,6 @@ use std::thread;
 use iqr::hub::{Location, Timestamp};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Handle;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::channels::Initiator;
 use super::config::Config;
@@ -20,6 +19,7 @@ use super::wire::MAX_NODE_BYTES;
 use super::{lock, log, net};
 use crate::failure::{Failure, Outcome, Status};
 use crate::human::counted;
+use crate::signals::Signals;
 
 /// A file, and what it refers to.
 pub struct Settings {
@@ -171,30 +171,6 @@ impl Router {
 pub(super) fn stop_routes(routes: &[Arc<RunningRoute>], cause: &str) {
     routes.iter().for_each(|running| running.stop(cause));
     routes.iter().for_each(|running| running.join());
-}
-
-struct Signals([Signal; 3]);
-
-impl Signals {
-    fn catch(runtime: &Handle) -> io::Result<Self> {
-        let _inside = runtime.enter();
-        let (hangup, terminate) = (
-            signal(SignalKind::hangup())?,
-            signal(SignalKind::terminate())?,
-        );
-        Ok(Self([hangup, terminate, signal(SignalKind::interrupt())?]))
-    }
-
-    /// False when it is time to stop.
-    async fn asks_for_reload(&mut self) -> bool {
-        let [hangup, terminate, interrupt] = &mut self.0;
-        tokio::select! {
-            biased;
-            _ = terminate.recv() => false,
-            _ = interrupt.recv() => false,
-            _ = hangup.recv() => true,
-        }
-    }
 }
 
 /// Returns after SIGTERM or SIGINT. `load` is called again at each SIGHUP.

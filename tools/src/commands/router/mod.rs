@@ -21,11 +21,10 @@ use serde_json::Value;
 use super::default_hub;
 use super::remote::Client;
 use crate::failure::{Failure, Outcome, Status, notice};
-use crate::human::counted;
 use crate::router::config::ini::{self, Surroundings};
 use crate::router::config::{Config, Node, decnet};
 use crate::router::wire::Purpose;
-use crate::text_file::{self, Remark};
+use crate::text_file::{self, judge};
 
 /// Where the services have their files.
 const SYSTEM_FOLDER: &str = "/etc/iqr";
@@ -118,18 +117,6 @@ fn router_name(file: &Path) -> String {
         .unwrap_or_default()
         .to_string_lossy()
         .to_ascii_uppercase()
-}
-
-/// Shows the remarks, and fails if any refuses its line.
-fn judge(path: &Path, remarks: &[Remark]) -> Outcome {
-    let remarks = remarks.iter().map(|it| (it.line, it.refuses, &*it.text));
-    match text_file::report(path, "ignored", remarks) {
-        0 => Ok(()),
-        refused => {
-            let cause = format!("{} of {} refused", counted(refused, "line"), path.display());
-            Err(Failure::new(Status::Failed, cause))
-        }
-    }
 }
 
 /// For those who do not run it, and so need not have its environment.

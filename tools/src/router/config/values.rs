@@ -15,12 +15,6 @@ use crate::text_file::{is_blank, shown};
 const MAX_HOST_BYTES: usize = 100;
 const TIMES: RangeInclusive<f64> = 0.01..=86_400.0;
 
-pub fn unquoted(text: &str) -> &str {
-    let text = text.trim_matches(is_blank);
-    let inner = text.strip_prefix('"').and_then(|t| t.strip_suffix('"'));
-    inner.unwrap_or(text)
-}
-
 /// The items of `a, b` or `(a, b)`.
 pub fn items(list: &str) -> impl Iterator<Item = &str> {
     crate::syntax::list_items(list).filter(|item| !item.is_empty())

@@ -1,7 +1,7 @@
 //! Splits a DECnet router's database into statements, by the rules of DCL.
 
 use crate::router::config::Remarks;
-use crate::router::config::values::unquoted;
+use crate::text_file::unquoted;
 use crate::text_file::{self, is_blank, shown};
 
 pub const ROUTER: &str = "ROUTER";

@@ -1,6 +1,5 @@
 //! Reads a TCP router's file.
 
-mod blocks;
 mod outgoing;
 
 use std::collections::HashMap;
@@ -12,9 +11,52 @@ use super::{
     Config, Entrance, LEAST_USUAL_CONNECTIONS, Peers, Remarks, TlsFiles, USUAL_HEARTBEAT,
     USUAL_PORT, values,
 };
+use crate::ini::{self, Block, Section, Setting};
 use crate::router::wire::MAX_NODE_BYTES;
 use crate::text_file::Remark;
-use blocks::{Block, Setting};
+
+const SECTIONS: [Section; 3] = [
+    Section {
+        name: "GLOBAL",
+        heads: &[],
+        keys: &[
+            "Hub",
+            "Port",
+            "BufferSize",
+            "Node",
+            "Listen",
+            "Heartbeat",
+            "MaxConnections",
+            "Allow",
+            "Certificate",
+            "Key",
+            "Authority",
+            "StatusPeers",
+            "Bus",
+            "QueueManager",
+            "ChannelPeers",
+        ],
+    },
+    Section {
+        name: "INCOMING",
+        heads: &["QueueName", "Group"],
+        keys: &["Hub", "DeadLetterQueue", "Peers"],
+    },
+    Section {
+        name: "OUTGOING",
+        heads: &["QueueName", "Group"],
+        keys: &[
+            "Hub",
+            "RemoteNode",
+            "RemotePort",
+            "RemoteQName",
+            "RetryTimer",
+            "MinCon",
+            "Tls",
+            "Peers",
+        ],
+    },
+];
 
 /// Each route to a queue takes one, and one address may have half of all.
 const USUAL_CONNECTIONS_PER_QUEUE: usize = 4;
@@ -36,8 +78,8 @@ struct Reader {
 /// The result counts only if no remark refuses its line.
 pub fn read(text: &str, surroundings: Surroundings<'_>) -> (Config, Vec<Remark>) {
     let mut remarks = Remarks::default();
-    let blocks = blocks::split(text, &mut remarks);
-    let global = &blocks.global;
+    let [global, incoming, outgoing] = ini::split(text, &SECTIONS, &mut remarks);
+    let global = &global[0];
     let hub = global.get("Hub", &mut remarks, values::hub);
     let bus = global.get("Bus", &mut remarks, |bus| values::number(bus, 0..=MAX_BUS));
     let mut config = read_global(global, surroundings.folder, &mut remarks);
@@ -46,21 +88,20 @@ pub fn read(text: &str, surroundings: Surroundings<'_>) -> (Config, Vec<Remark>)
         bus: bus.or(surroundings.bus),
         remarks,
     };
-    let incoming = blocks.incoming.iter();
-    config.incoming = reader.entrances(incoming);
-    reader.read_outgoing(&blocks.outgoing, &mut config);
+    config.incoming = reader.entrances(incoming.iter());
+    reader.read_outgoing(&outgoing, &mut config);
     if config.max_connections == 0 {
         let queues = config.incoming.len() + config.polled.len();
         config.max_connections = LEAST_USUAL_CONNECTIONS.max(USUAL_CONNECTIONS_PER_QUEUE * queues);
     }
     if config.tls.is_none() {
-        let entries = blocks.incoming.iter().chain(&blocks.outgoing);
+        let entries = incoming.iter().chain(&outgoing);
         let lines = entries.flat_map(|block| block.all("Peers"));
         for setting in lines.chain(global.all("ChannelPeers")) {
             point_out_barred_peers(setting, &config, &mut reader.remarks);
         }
     }
-    if blocks.incoming.is_empty() && blocks.outgoing.is_empty() && config.queue_manager.is_none() {
+    if incoming.is_empty() && outgoing.is_empty() && config.queue_manager.is_none() {
         let cause = "the file lists no queue under [INCOMING] or [OUTGOING]";
         let is_news = reader.remarks.is_empty();
         reader.remarks.add(1, is_news && global.0.is_empty(), cause);
@@ -86,11 +127,11 @@ fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Conf
     };
     let [certificate, key, authority] =
         ["Certificate", "Key", "Authority"].map(|key| global.get(key, remarks, path));
-    if global.all("Certificate").next().is_none() {
+    if !global.has("Certificate") {
         global.refuse_any("Key", remarks, "needs a Certificate line");
         global.refuse_any("Authority", remarks, "needs a Certificate line");
     }
-    if global.all("QueueManager").next().is_none() {
+    if !global.has("QueueManager") {
         global.refuse_any("ChannelPeers", remarks, "needs a QueueManager line");
     }
     let heartbeat = global.get("Heartbeat", remarks, |time| values::time(time, 1.0));

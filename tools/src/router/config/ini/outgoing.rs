@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use iqr::dmq::{GroupId, link_queue};
 
 use super::Reader;
-use super::blocks::Block;
+use crate::ini::Block;
 use crate::router::config::{
     Config, Destination, MAX_DESTINATIONS, MAX_NODES, Node, Route, USUAL_PORT, USUAL_RETRY, values,
 };
@@ -140,9 +140,12 @@ impl Reader {
         config: &Config,
     ) -> Vec<Destination> {
         let remarks = &mut self.remarks;
-        let port = block.get("RemotePort", remarks, values::port);
-        let remote_queue = block.get("RemoteQName", remarks, values::queue);
-        let retry = block.get("RetryTimer", remarks, |time| values::time(time, 60.0));
+        let advice = "; to give a destination its own, repeat the QueueName line above it";
+        let port = block.get_or_advise("RemotePort", advice, remarks, values::port);
+        let remote_queue = block.get_or_advise("RemoteQName", advice, remarks, values::queue);
+        let retry = block.get_or_advise("RetryTimer", advice, remarks, |time| {
+            values::time(time, 60.0)
+        });
         let tls = block.get("Tls", remarks, |choice| match values::yes_or_no(choice)? {
             true if config.tls.is_none() => Err("[GLOBAL] has no Certificate line".into()),
             choice => Ok(choice),

@@ -1,78 +1,23 @@
-//! Splits a TCP router's file into its settings, block by block.
+//! Splits an INI file into its settings, block by block.
 
-use crate::router::config::Remarks;
-use crate::router::config::values::unquoted;
-use crate::text_file::{self, is_blank, shown};
+use crate::text_file::{self, Remarks, is_blank, shown, unquoted};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Section {
-    Global,
-    Incoming,
-    Outgoing,
+pub struct Section {
+    pub name: &'static str,
+    /// Each of these starts a block. With none, the section is one block.
+    pub heads: &'static [&'static str],
+    pub keys: &'static [&'static str],
 }
-
-const SECTIONS: [(Section, &str, &[&str]); 3] = [
-    (
-        Section::Global,
-        "GLOBAL",
-        &[
-            "Hub",
-            "Port",
-            "BufferSize",
-            "Node",
-            "Listen",
-            "Heartbeat",
-            "MaxConnections",
-            "Allow",
-            "Certificate",
-            "Key",
-            "Authority",
-            "StatusPeers",
-            "Bus",
-            "QueueManager",
-            "ChannelPeers",
-        ],
-    ),
-    (
-        Section::Incoming,
-        "INCOMING",
-        &["QueueName", "Group", "Hub", "DeadLetterQueue", "Peers"],
-    ),
-    (
-        Section::Outgoing,
-        "OUTGOING",
-        &[
-            "QueueName",
-            "Group",
-            "Hub",
-            "RemoteNode",
-            "RemotePort",
-            "RemoteQName",
-            "RetryTimer",
-            "MinCon",
-            "Tls",
-            "Peers",
-        ],
-    ),
-];
 
 pub struct Setting<'a> {
     pub line: usize,
-    /// As [`SECTIONS`] spells it.
+    /// As its [`Section`] spells it.
     pub key: &'static str,
     pub value: &'a str,
 }
 
-/// `[GLOBAL]`, or a `QueueName` or `Group` line and those that follow it.
 #[derive(Default)]
 pub struct Block<'a>(pub Vec<Setting<'a>>);
-
-#[derive(Default)]
-pub struct Blocks<'a> {
-    pub global: Block<'a>,
-    pub incoming: Vec<Block<'a>>,
-    pub outgoing: Vec<Block<'a>>,
-}
 
 impl<'a> Block<'a> {
     pub fn head(&self) -> &Setting<'a> {
@@ -83,6 +28,10 @@ impl<'a> Block<'a> {
         self.0.iter().filter(move |setting| setting.key == key)
     }
 
+    pub fn has(&self, key: &'static str) -> bool {
+        self.all(key).next().is_some()
+    }
+
     /// A setting that a block may have once.
     pub fn get<T>(
         &self,
@@ -90,13 +39,20 @@ impl<'a> Block<'a> {
         remarks: &mut Remarks,
         read: impl FnOnce(&str) -> Result<T, String>,
     ) -> Option<T> {
+        self.get_or_advise(key, "", remarks, read)
+    }
+
+    /// The same, with `advice` for one who has given it twice.
+    pub fn get_or_advise<T>(
+        &self,
+        key: &'static str,
+        advice: &str,
+        remarks: &mut Remarks,
+        read: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Option<T> {
         let mut settings = self.all(key);
         let first = settings.next()?;
         for again in settings.filter(|again| !again.value.eq_ignore_ascii_case(first.value)) {
-            let advice = match key.starts_with("Re") {
-                true => "; to give a destination its own, repeat the QueueName line above it",
-                false => "",
-            };
             let cause = format!("{key} has another value on line {}{advice}", first.line);
             remarks.refuse(again.line, cause);
         }
@@ -121,26 +77,34 @@ fn content(line: &str) -> &str {
     line[..end.map_or(line.len(), |(at, _)| at)].trim_matches(is_blank)
 }
 
-pub fn split<'a>(text: &'a str, remarks: &mut Remarks) -> Blocks<'a> {
-    let mut blocks = Blocks::default();
+/// Gives each section's blocks.
+pub fn split<'a, const N: usize>(
+    text: &'a str,
+    sections: &[Section; N],
+    remarks: &mut Remarks,
+) -> [Vec<Block<'a>>; N] {
+    let mut blocks = sections
+        .each_ref()
+        .map(|section| Vec::from_iter(section.heads.is_empty().then(Block::default)));
     // `Some(None)` in a section that was refused, whose lines need no more remarks.
     let (mut section, mut has_head) = (None, false);
     for (line, number) in text_file::lines(text) {
         let line = content(line);
         if let Some(heading) = line.strip_prefix('[') {
             let name = heading.strip_suffix(']').unwrap_or("").trim();
-            let found = SECTIONS.iter().find(|it| it.1.eq_ignore_ascii_case(name));
+            let is_named = |section: &Section| section.name.eq_ignore_ascii_case(name);
+            let found = sections.iter().position(is_named);
             if found.is_none() {
-                let line = shown(line);
-                let cause = format!("{line} is not [GLOBAL], [INCOMING] or [OUTGOING]");
-                remarks.refuse(number, cause);
+                let known = sections.each_ref().map(|it| format!("[{}]", it.name));
+                let (line, others, last) = (shown(line), known[..N - 1].join(", "), &known[N - 1]);
+                remarks.refuse(number, format!("{line} is not {others} or {last}"));
             }
             (section, has_head) = (Some(found), false);
         } else if !line.is_empty() {
             let added = match section {
                 None => Err(format!("'{}' comes before any section", shown(line))),
                 Some(None) => Ok(()),
-                Some(Some(section)) => blocks.add(section, (line, number), &mut has_head),
+                Some(Some(at)) => sections[at].add(&mut blocks[at], (line, number), &mut has_head),
             };
             remarks.check(number, added);
         }
@@ -148,47 +112,43 @@ pub fn split<'a>(text: &'a str, remarks: &mut Remarks) -> Blocks<'a> {
     blocks
 }
 
-impl<'a> Blocks<'a> {
-    fn add(
-        &mut self,
-        &(section, section_name, keys): &(Section, &str, &[&'static str]),
+impl Section {
+    fn add<'a>(
+        &self,
+        blocks: &mut Vec<Block<'a>>,
         (line, number): (&'a str, usize),
         has_head: &mut bool,
     ) -> Result<(), String> {
         let (given, value) = line
             .split_once('=')
             .ok_or_else(|| format!("'{}' is not PARAMETER=VALUE", shown(line)))?;
-        let given = given.trim_matches(is_blank);
+        let (given, keys) = (
+            given.trim_matches(is_blank),
+            [self.heads, self.keys].concat(),
+        );
         let key = keys.iter().find(|key| key.eq_ignore_ascii_case(given));
         let key = *key.ok_or_else(|| {
-            let (given, keys) = (shown(given), keys.join(", "));
-            format!("[{section_name}] has no parameter '{given}'; it has {keys}")
+            let (name, given, keys) = (self.name, shown(given), keys.join(", "));
+            format!("[{name}] has no parameter '{given}'; it has {keys}")
         })?;
         if unquoted(value).contains('"') {
             return Err(format!(
                 "{key} has a stray quote; a comment starts with ! even inside quotes"
             ));
         }
-        let setting = Setting {
+        if self.heads.contains(&key) {
+            *has_head = true;
+            blocks.push(Block::default());
+        }
+        let block = blocks
+            .last_mut()
+            .filter(|_| *has_head || self.heads.is_empty());
+        let block = block.ok_or_else(|| format!("{key} belongs after a {} line", self.heads[0]))?;
+        block.0.push(Setting {
             line: number,
             key,
             value: unquoted(value),
-        };
-        let list = match section {
-            Section::Global => {
-                self.global.0.push(setting);
-                return Ok(());
-            }
-            Section::Incoming => &mut self.incoming,
-            Section::Outgoing => &mut self.outgoing,
-        };
-        if matches!(key, "QueueName" | "Group") {
-            *has_head = true;
-            list.push(Block::default());
-        }
-        let block = list.last_mut().filter(|_| *has_head);
-        let block = block.ok_or_else(|| format!("{key} belongs after a QueueName line"))?;
-        block.0.push(setting);
+        });
         Ok(())
     }
 }
