@@ -16,6 +16,7 @@ pub mod definition;
 pub mod delivery;
 pub mod directory;
 mod entry;
+mod expiry;
 mod glance;
 mod index;
 mod indexing;

@@ -1,17 +1,12 @@
-//! Choosing the message that a read gets, and dropping those that have expired.
+//! Choosing the message that a read gets.
 
 use super::delivery::{BodyCache, Delivery};
-use super::entry::{EXPIRING, Entry, GATED, TOGETHER};
+use super::entry::{Entry, GATED, TOGETHER};
 use super::index::{self, Field, Kind, MAX_SEQUENCE};
-use super::layout::Settings;
 use super::reading::ReadSide;
-use super::states::Fate;
 use crate::Result;
 use crate::journal::record::Position;
 use crate::message::Header;
-
-/// Expired messages are dropped this many to a commit.
-const DROP_BATCH: usize = 256;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Order {
@@ -151,13 +146,6 @@ pub(super) enum Lookup<'a> {
     Nothing,
 }
 
-impl Settings {
-    #[inline(always)]
-    pub(super) fn is_stale(&self, entry: &Entry<'_>, now: u64) -> bool {
-        now.saturating_sub(entry.stored.written.get()) > self.stale_after.get()
-    }
-}
-
 impl<'a> ReadSide<'a> {
     /// How far the journal must be synced before the entry may be read, if that is not yet so.
     #[inline(always)]
@@ -269,45 +257,5 @@ impl<'a> ReadSide<'a> {
                     || select.correlation_id == properties.correlation_id)
                 && select.filter.is_none_or(|filter| filter(&delivery)),
         )
-    }
-
-    #[inline(always)]
-    pub fn has_expired(&self, entry: &Entry<'_>, now: u64) -> Result<bool> {
-        if self.queue.settings().is_stale(entry, now) {
-            return Ok(true);
-        }
-        Ok(entry.has(EXPIRING)
-            && self.with_properties(entry, |properties| {
-                properties.expires.is_some_and(|at| at.0 <= now)
-            })?)
-    }
-
-    /// Drops `first`, and with it a run of expired messages that follow.
-    #[cold]
-    fn drop_expired_from(&self, first: &Entry<'a>, now: u64) -> Result<()> {
-        let mut expired = vec![(*first, Fate::Lost)];
-        for entry in self.walk(first.next()).take(DROP_BATCH) {
-            let entry = entry?;
-            if entry.state().is_ready() {
-                if !self.has_expired(&entry, now)? {
-                    break;
-                }
-                expired.push((entry, Fate::Lost));
-            }
-        }
-        self.commit_removal(expired, now).map(drop)
-    }
-
-    pub fn drop_all_expired(&self, now: u64) -> Result<()> {
-        self.find(&Select::FIRST, now)?;
-        if self.queue.settings().has_expiring.get() != 0 {
-            let keys = Kind::Expiry.key(0, 0)..=Kind::Expiry.key(now, MAX_SEQUENCE);
-            while let Lookup::Found(entry) =
-                self.search(Kind::Expiry, keys.clone(), &|_| Ok(true))?
-            {
-                self.drop_expired_from(&entry, now)?;
-            }
-        }
-        Ok(())
     }
 }

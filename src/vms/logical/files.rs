@@ -1,12 +1,13 @@
-//! Logical names, which are environment variables here, and VMS file specifications.
+//! From a VMS file specification to a path.
 
 use std::cell::Cell;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use super::name::trim;
+use super::translate_or_standard;
+use crate::vms::name::trim;
 
 /// For one specification, search lists included.
 const MAX_TRANSLATIONS: usize = 200;
@@ -25,46 +26,6 @@ pub enum BadFile {
 
 fn shown(text: &[u8]) -> String {
     text[..text.len().min(255)].escape_ascii().to_string()
-}
-
-/// The environment's value for `name` in any letter case. A shell cannot spell `$` in a
-/// variable's name, so `_` stands for it too. An empty value is no definition, as on VMS.
-pub fn translate(name: &[u8]) -> Option<OsString> {
-    let spells = |(&given, &wanted): (&u8, &u8)| {
-        given.eq_ignore_ascii_case(&wanted) || (given, wanted) == (b'_', b'$')
-    };
-    let candidates = env::vars_os().filter(|(variable, value)| {
-        let variable = variable.as_bytes();
-        !value.is_empty() && variable.len() == name.len() && variable.iter().zip(name).all(spells)
-    });
-    let closest =
-        candidates.min_by_key(|(variable, _)| (variable.as_bytes() != name, variable.clone()));
-    closest.map(|(_, value)| value)
-}
-
-/// A setting that is on unless it spells "no".
-pub(crate) fn switch(name: &str) -> Option<bool> {
-    let value = translate(name.as_bytes())?;
-    Some(
-        !["NO", "N", "FALSE", "OFF", "0"]
-            .iter()
-            .any(|no| value.eq_ignore_ascii_case(no)),
-    )
-}
-
-/// As [`translate`], with the names that VMS defined for every process.
-pub fn translate_or_standard(name: &[u8]) -> Option<OsString> {
-    translate(name).or_else(|| {
-        Some(match &*name.to_ascii_uppercase() {
-            b"SYS$INPUT" | b"SYS$COMMAND" => "/dev/stdin".into(),
-            b"SYS$OUTPUT" | b"TT" => "/dev/stdout".into(),
-            b"SYS$ERROR" => "/dev/stderr".into(),
-            b"SYS$LOGIN" => env::home_dir()?.into(),
-            b"SYS$SCRATCH" => env::temp_dir().into(),
-            b"SYS$DISK" => ".".into(),
-            _ => return None,
-        })
-    })
 }
 
 /// `NAME.TYPE;3` as its name and version. `;` alone, and `;0`, mean the highest.
@@ -274,7 +235,7 @@ mod tests {
     #[test]
     fn specifications_become_paths() {
         for (spec, path) in [
-            ("[.SRC.Vms]LOGICAL.RS;4", "src/vms/logical.rs"),
+            ("[.SRC.Vms]TIME.RS;4", "src/vms/time.rs"),
             ("sys$disk:[]new  ", "./new.DAT"),
             ("[--.X]NEW.;1", "../../X/NEW"),
             ("NL:", "/dev/null"),
