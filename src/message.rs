@@ -8,6 +8,8 @@ use crate::{Error, ErrorKind, Result};
 pub const MAX_BODY_BYTES: usize = 100 << 20;
 /// The highest priority; 0 is the lowest.
 pub const MAX_PRIORITY: u8 = 99;
+/// The longest [`Properties::reason`].
+pub const MAX_REASON_BYTES: usize = 255;
 
 /// A moment in system time: nanoseconds since 1970 UTC.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,6 +58,11 @@ const REASON: u8 = 11;
 const ORIGIN: u8 = 12;
 
 impl<'a> Properties<'a> {
+    /// Takes as much of `text` as fits.
+    pub fn set_reason(&mut self, text: &'a str) {
+        self.reason = &text.as_bytes()[..text.floor_char_boundary(MAX_REASON_BYTES)];
+    }
+
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         let bytes = self.source_node.len()
@@ -94,7 +101,7 @@ impl<'a> Properties<'a> {
         )?;
         put(out, REPLY_TO, "reply address", self.reply_to, 255)?;
         put(out, TAGGED, "tagged area", self.tagged, 4096)?;
-        put(out, REASON, "reason", self.reason, 255)?;
+        put(out, REASON, "reason", self.reason, MAX_REASON_BYTES)?;
         put(out, ORIGIN, "origin", self.origin, 255)?;
         for (field, number) in [(MESSAGE_TYPE, self.message_type), (TAG, self.tag)] {
             if number != 0 {

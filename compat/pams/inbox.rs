@@ -12,7 +12,7 @@ use super::post::Post;
 use super::receipt::Receipt;
 use super::tables::Status;
 use super::tables::symbols::PAMS_DEAD_LETTER_QUEUE;
-use crate::hub::{Delivery, Order, PLAIN_PROPERTIES_BYTES, Place, Reader, Role, Select};
+use crate::hub::{Delivery, Order, PLAIN_PROPERTIES_BYTES, Place, Reader, Select};
 use crate::vms::descriptor::Span;
 use crate::{Error, ErrorKind};
 
@@ -81,15 +81,7 @@ impl Inbox {
     }
 
     pub fn is_only_reader(&self) -> bool {
-        !self.is_shared
-            || self.reader.info().is_ok_and(|queue| {
-                queue
-                    .connections
-                    .iter()
-                    .filter(|other| other.role != Role::Writer)
-                    .count()
-                    == 1
-            })
+        !self.is_shared || self.reader.info().is_ok_and(|it| it.readers().count() == 1)
     }
 
     /// By the fast lane: the first message, if it fits and nobody is to hear of it afterwards.

@@ -52,7 +52,7 @@ pub use config::HubConfig;
 use connection::{Connection, Purpose};
 use container::Container;
 pub use location::Location;
-pub use moving::{Move, Withdrawn};
+pub use moving::{DEAD_LETTERS, Move, Withdrawn};
 pub use onlooker::{Onlooker, View};
 pub use reader::Reader;
 pub use rescue::{
@@ -65,7 +65,8 @@ pub use wait::{Waiter, Watch};
 pub use writer::{Reservation, Writer};
 
 pub use crate::message::{
-    Header, MAX_BODY_BYTES, MAX_PRIORITY, Message, Outgoing, Properties, Timestamp,
+    Header, MAX_BODY_BYTES, MAX_PRIORITY, MAX_REASON_BYTES, Message, Outgoing, Properties,
+    Timestamp,
 };
 use crate::queue::Core;
 pub(crate) use crate::queue::commit::MAX_QUEUES_IN_COMMIT;
@@ -76,6 +77,7 @@ pub use crate::queue::info::{ConnectionInfo, QueueInfo, Role};
 pub(crate) use crate::queue::lane::{PLAIN_PROPERTIES_BYTES, Plain};
 pub use crate::queue::select::{Order, Place, Select};
 use crate::region::Arena;
+pub use crate::region::MAX_INDEX_BYTES;
 use crate::region::layout::BELLS;
 use crate::sys::futex;
 use crate::{Error, ErrorKind, Result};

@@ -11,10 +11,11 @@ use crate::queue::commit::Commit;
 use crate::queue::parcel::Parcel;
 use crate::{Error, ErrorKind, Result};
 
+/// The usual name of a hub's dead-letter queue.
+pub const DEAD_LETTERS: &str = "DEAD_LETTERS";
 /// Both queues wait for no more than this.
 const BATCH_MESSAGES: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;
-const MAX_REASON_BYTES: usize = 255;
 
 /// Which messages [`Hub::move_messages`] moves. Those written meanwhile stay.
 #[derive(Debug, Clone)]
@@ -181,8 +182,7 @@ fn moved<'m>(message: &'m Message, reason: Option<&'m str>) -> Outgoing<'m> {
     let mut outgoing = message.to_outgoing();
     outgoing.durable = message.header.durable.then_some(true);
     if let Some(reason) = reason {
-        let fitting = &reason[..reason.floor_char_boundary(MAX_REASON_BYTES)];
-        outgoing.properties.reason = fitting.as_bytes();
+        outgoing.properties.set_reason(reason);
         outgoing.properties.expires = None;
         outgoing.beyond_limits = true;
     }

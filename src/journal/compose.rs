@@ -2,13 +2,12 @@
 
 use super::disk::Disk;
 use super::files::segment_number;
-use super::manifest::{Limits, MAX_SEGMENT_BYTES, Manifest, Segment, segment_name};
+use super::manifest::{Limits, MAX_SEGMENT_BYTES, Manifest, PAGE_BYTES, Segment, segment_name};
 use super::record::{Operation, Position, Record, SEAL_RECORD_BYTES};
 use super::{io_error, standard_segment_bytes};
 use crate::sys::process;
 use crate::{Error, ErrorKind, Result};
 
-const PAGE_BYTES: u64 = 4096;
 const LEAST_LAST_SEGMENT_BYTES: u64 = 32 << 10;
 
 pub struct Composer<'d> {

@@ -16,7 +16,7 @@ use super::scan::Fault;
 use crate::codec::Decoder;
 use crate::{ErrorKind, Result};
 
-const PAGE_BYTES: usize = 4096;
+const PAGE_BYTES: usize = manifest::PAGE_BYTES as usize;
 const FIRST_RECORD: usize = SEGMENT_HEADER_BYTES as usize;
 
 #[derive(Clone)]

@@ -12,6 +12,8 @@ use crate::{Error, ErrorKind, Result};
 
 pub const FORMAT_VERSION: u32 = 1;
 pub const SEGMENT_HEADER_BYTES: u64 = 32;
+/// A segment's size is a multiple of this.
+pub const PAGE_BYTES: u64 = 4096;
 pub const MAX_SEGMENT_BYTES: u64 = 2 << 30;
 const MAGIC: &[u8; 8] = b"IQRHUB\0\0";
 pub const NAME: &str = "manifest";

@@ -6,7 +6,9 @@ use std::cell::Cell;
 use std::io;
 
 use super::disk::Disk;
-use super::manifest::{Limits, MAX_SEGMENT_BYTES, Manifest, Segment, segment_name, segment_start};
+use super::manifest::{
+    Limits, MAX_SEGMENT_BYTES, Manifest, PAGE_BYTES, Segment, segment_name, segment_start,
+};
 use super::room::{Need, usable_bytes};
 use super::{Journal, damaged, io_error};
 use crate::region::Guard;
@@ -14,7 +16,6 @@ use crate::region::Guard;
 use crate::sys::process;
 use crate::{Error, ErrorKind, Result};
 
-const PAGE_BYTES: u64 = 4096;
 pub(super) const FIRST_SEGMENT_BYTES: u64 = 32 << 10;
 const FIRST_SEGMENTS: usize = 4;
 const STANDARD_SEGMENT_BYTES: u64 = 4 << 20;

@@ -7,15 +7,13 @@ use std::ops::Range;
 
 use super::Queue;
 use super::entry::{BODY_IN_BLOCKS, BODY_IN_JOURNAL, DURABLE, Entry};
-use super::layout::{BODY_BLOCK_HEADER_BYTES, Chunk};
+use super::layout::{BODY_BLOCK_HEADER_BYTES, Chunk, PIECE_BYTES};
 use crate::Result;
 use crate::codec::ShortBytes;
 use crate::journal::ReadAhead;
 use crate::journal::record::PUT_BYTES;
 use crate::message::{Header, Message, Properties, Timestamp};
-use crate::region::{Block, MAX_BLOCK_BYTES, require};
-
-const PIECE_BYTES: usize = (MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize;
+use crate::region::{Block, require};
 
 /// Lets one reader take a long body in pieces, or a backlog's bodies, without starting over for each.
 #[derive(Default)]

@@ -73,6 +73,10 @@ impl QueueInfo {
         self.connections.iter().filter(|it| it.role != Role::Writer)
     }
 
+    pub fn reader_in(&self, seat: u32) -> Option<&ConnectionInfo> {
+        self.readers().find(|it| it.role == Role::Reader { seat })
+    }
+
     pub fn writers(&self) -> impl Iterator<Item = &ConnectionInfo> {
         self.connections.iter().filter(|it| it.role == Role::Writer)
     }

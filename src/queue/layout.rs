@@ -19,6 +19,8 @@ pub const ALONE: u64 = 1 << 32;
 pub const RETIRED: u64 = 1 << 33;
 /// Where the bytes start in a block of a long body.
 pub const BODY_BLOCK_HEADER_BYTES: u64 = 64;
+/// How much of a long body one block holds.
+pub const PIECE_BYTES: usize = (MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize;
 
 const _: () = assert!(size_of::<QueuePage>() as u64 <= MAX_BLOCK_BYTES);
 const _: () =

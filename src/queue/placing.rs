@@ -1,12 +1,12 @@
 //! Finding room for a new entry: in the tail's chunk, a new chunk, or the index file.
 
 use super::entry::{self, BODY_IN_BLOCKS, BODY_IN_JOURNAL, Entry, Spot};
-use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, Settings};
+use super::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, PIECE_BYTES, Settings};
 use super::parcel::Parcel;
 use super::prefetch;
 use super::writing::{Batch, WriteSide};
 use crate::message::Header;
-use crate::region::{Arena, Block, MAX_BLOCK_BYTES, Word};
+use crate::region::{Arena, Block, Word};
 use crate::sys::clock;
 use crate::{Error, ErrorKind, Result};
 
@@ -158,7 +158,7 @@ impl<'a> WriteSide<'a> {
             MIN_CHUNK_BYTES,
         )?;
         let mut list = &region.get::<Chunk>(spot.chunk())?.body;
-        for piece in body.chunks((MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize) {
+        for piece in body.chunks(PIECE_BYTES) {
             let block = region.push_block(
                 list,
                 Arena::Memory,

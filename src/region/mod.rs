@@ -26,7 +26,9 @@ use std::sync::atomic::fence as fence_after_swap;
 use layout::{SLOTS, Slot};
 pub use lock::{Guard, Lock, STALL_LIMIT};
 pub(crate) use memory::shared;
-pub use memory::{Arena, Memory, Shared, Window, copy_of, damaged, rarely, require};
+pub use memory::{
+    Arena, MAX_INDEX_BYTES, Memory, Shared, Window, copy_of, damaged, rarely, require,
+};
 pub use outside::Outside;
 pub use pool::{Block, MAX_BLOCK_BYTES};
 pub use seal::seal_of;

@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use super::records::*;
 use super::{name, time};
-use crate::hub::{
-    Header, MAX_BODY_BYTES, Outgoing, Properties, QueueConfig, QueueInfo, Role, Timestamp,
-};
+use crate::hub::{Header, Outgoing, Properties, QueueConfig, QueueInfo, Timestamp};
 
 pub const DEFAULT_MESSAGE_BYTES: u64 = 8192;
 pub const HEADER_BYTES: usize = HDR_K_SIZ as usize;
@@ -31,6 +29,11 @@ pub fn flags(config: &QueueConfig) -> u32 {
         | flag(MQD_M_ACKREAD, config.auto_acknowledge)
         | flag(MQD_M_DUALREAD, config.max_readers != 1)
         | flag(MQD_M_VOLATILE, config.volatile)
+}
+
+/// The same, with `MQD_M_DELETING`.
+pub fn present_flags(queue: &QueueInfo) -> u32 {
+    flags(&queue.config) | if queue.deleting { MQD_M_DELETING } else { 0 }
 }
 
 /// Replaces every setting that has an `MQD_M_` flag.
@@ -129,23 +132,16 @@ impl From<&QueueInfo> for MQDDEF {
     fn from(info: &QueueInfo) -> Self {
         let longword = |count: u64| count.try_into().unwrap_or(i32::MAX);
         let [primary, secondary] = [0, 1].map(|seat| {
-            let reader = info
-                .connections
-                .iter()
-                .find(|c| c.role == Role::Reader { seat });
+            let reader = info.reader_in(seat);
             reader.map_or((0, ""), |reader| (reader.held, &reader.process_name))
         });
-        let deleting = if info.deleting { MQD_M_DELETING } else { 0 };
         let mqd_q = MQDQDEF {
-            L_type: (flags(&info.config) | deleting) as i32,
+            L_type: present_flags(info) as i32,
             Lcnt: longword(info.depth),
             L_rna: longword(primary.0),
             L_srna: longword(secondary.0),
             max_cnt: longword(info.config.max_messages),
-            max_size: match info.config.max_message_bytes {
-                0 => MAX_BODY_BYTES as i32,
-                limit => longword(limit),
-            },
+            max_size: longword(info.config.body_limit()),
             expire: longword(stale_minutes(&info.config)),
             L_lost: longword(info.lost),
             msg_name: name::padded(info.name.as_bytes()),

@@ -153,9 +153,8 @@ pub fn show_pending(given: arguments::ShowPending) -> Returned {
                 Err(Status::NOTACTIVE) => refuse!(BADPARAM, "there is no queue {queue}"),
                 route => route?.writer.info()?,
             };
-            let held: u64 = info.connections.iter().map(|reader| reader.held).sum();
             counts.extend(
-                i32::try_from(info.depth.saturating_sub(held))
+                i32::try_from(info.depth.saturating_sub(info.held()))
                     .unwrap_or(i32::MAX)
                     .to_le_bytes(),
             );

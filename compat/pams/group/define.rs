@@ -9,13 +9,11 @@ use std::fs::File;
 use super::{
     Confirmation, Group, NameDefinition, Profile, QueueDefinition, QueueKind, numbered_name,
 };
-use crate::hub::{QueueConfig, QueueInfo, Role};
+use crate::hub::{DEAD_LETTERS, QueueConfig, QueueInfo};
 use crate::vms::name;
 use crate::{Error, ErrorKind, Result};
 
 const DEAD_LETTER_QUEUE: u16 = super::super::tables::symbols::PAMS_DEAD_LETTER_QUEUE as u16;
-/// The hub's name for the dead-letter queue.
-pub const DEAD_LETTERS: &str = "DEAD_LETTERS";
 /// The library's own hub queues start with these.
 const RESERVED_PREFIXES: [&str; 2] = ["DMQ_", "SAF_"];
 
@@ -115,9 +113,7 @@ impl Step<'_> {
 
 /// The process that has attached a queue, or one of them.
 fn reader_of(queue: &QueueInfo) -> Option<u32> {
-    let mut connections = queue.connections.iter();
-    let reader = connections.find(|connection| connection.role != Role::Writer)?;
-    Some(reader.process_id)
+    queue.readers().next().map(|reader| reader.process_id)
 }
 
 fn is_numbered(name: &str) -> bool {

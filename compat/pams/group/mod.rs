@@ -8,7 +8,8 @@ use std::fmt;
 pub use super::forwarding::{Forwarded, forward_stored};
 pub use super::gateway::Gateway;
 pub use super::links::link_queue;
-pub use define::{DEAD_LETTERS, DefinedQueue, Inventory, Plan, Step, Wanted, WantedQueue};
+pub use crate::hub::DEAD_LETTERS;
+pub use define::{DefinedQueue, Inventory, Plan, Step, Wanted, WantedQueue};
 pub(super) use stored::name_key;
 pub use stored::{Confirmation, NameDefinition, Profile, QueueDefinition, QueueKind};
 

@@ -7,10 +7,10 @@ use crate::Result;
 use crate::queue::audit::Whereabouts;
 use crate::queue::delivery::{BodyCache, Delivery};
 use crate::queue::entry::{BODY_IN_BLOCKS, DURABLE, Entry, Spot, State};
-use crate::queue::layout::{BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, Cursor};
+use crate::queue::layout::{CHUNK_HEADER_BYTES, Chunk, Cursor, PIECE_BYTES};
 use crate::queue::reading::ReadSide;
 use crate::queue::records::{self, Space};
-use crate::region::{MAX_BLOCK_BYTES, damaged, require};
+use crate::region::{damaged, require};
 
 /// What the checks of the whole hub need from each queue.
 #[derive(Default)]
@@ -125,7 +125,7 @@ fn check_chunks(
             [spot.within(), chunk.gone.get(), chunk.claimed.get()] == [end, gone, claimed],
             "a chunk's counts",
         )?;
-        let blocks = long_body_bytes.div_ceil(MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES);
+        let blocks = long_body_bytes.div_ceil(PIECE_BYTES as u64);
         require(
             unclaimed.claim_list(&chunk.body)?.len() as u64 == blocks,
             "a long body's blocks",

@@ -8,12 +8,10 @@ use crate::message::Message;
 use crate::queue::entry::{BODY_IN_BLOCKS, BODY_IN_JOURNAL, DURABLE, Entry, Spot};
 use crate::queue::layout::{
     BODY_BLOCK_HEADER_BYTES, CHUNK_HEADER_BYTES, Chunk, ConnectionRecord, ENTRY_HEADER_BYTES,
-    EntryHeader, QueueRecord,
+    EntryHeader, PIECE_BYTES, QueueRecord,
 };
 use crate::region::{MAX_BLOCK_BYTES, Owner, copy_of, damaged, require};
 
-/// What one block of a long body holds.
-const MAX_GLIMPSE_BYTES: usize = (MAX_BLOCK_BYTES - BODY_BLOCK_HEADER_BYTES) as usize;
 /// Spent chunks are freed at once, so a longer run of them is a ring.
 const MAX_SPENT_CHUNKS: u32 = 8;
 
@@ -96,7 +94,7 @@ impl Sight<'_> {
         } else {
             require(entry.is_in_memory_on(queue_id), "a message's queue")?;
         }
-        let count = entry.body_bytes().min(body_bytes).min(MAX_GLIMPSE_BYTES);
+        let count = entry.body_bytes().min(body_bytes).min(PIECE_BYTES);
         let body = match count {
             0 => Vec::new(),
             _ if entry.has(BODY_IN_JOURNAL) => self.body_from_journal(entry, count)?,

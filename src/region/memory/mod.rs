@@ -19,7 +19,8 @@ use crate::sys::file::{self, KeptFile};
 use crate::sys::mapping::Mapping;
 use crate::{Error, ErrorKind, Result};
 
-const INDEX_CAPACITY: u64 = 16 << 30;
+/// The limit on the index file. Each attachment reserves this many addresses besides its region.
+pub const MAX_INDEX_BYTES: u64 = 16 << 30;
 
 /// A type that may live in shared memory.
 ///
@@ -143,7 +144,7 @@ impl Memory {
         if capacity < HEAP_START || region.with(|file| file.metadata())?.len() < HEAP_START {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        let backings = [(0, capacity, region), (capacity, INDEX_CAPACITY, index)].map(
+        let backings = [(0, capacity, region), (capacity, MAX_INDEX_BYTES, index)].map(
             |(start, capacity, file)| Backing {
                 start,
                 capacity,
@@ -151,7 +152,7 @@ impl Memory {
                 file,
             },
         );
-        let mut mapping = Mapping::reserve((capacity + INDEX_CAPACITY) as usize)?;
+        let mut mapping = Mapping::reserve((capacity + MAX_INDEX_BYTES) as usize)?;
         for backing in &backings {
             backing.file.with(|file| {
                 place(

@@ -77,7 +77,7 @@ impl Dmpque {
             hub_offset: view.time_offset,
             full: self.full,
         };
-        let mut queues = Vec::from_iter(view.queues.iter().map(|queue| queue.info.clone()));
+        let mut queues = Vec::from_iter(view.queues.iter().map(|queue| &queue.info));
         let summary = screen.summary(&view.hub, &queues);
         queues.retain(|queue| self.selects(queue, view.time_offset));
         summary + &screen.queues(&queues)
@@ -93,9 +93,8 @@ impl Dmpque {
                 Some(view) => self.screen(&view),
                 None => format!("Hub {hub} is not installed.\n"),
             };
-            let height = ratatui::crossterm::terminal::size().map_or(0, |(_, rows)| rows.into());
             output.print(&match output.is_terminal() {
-                true => format!("{CLEAR_SCREEN}{}", fitted(&screen, height)),
+                true => format!("{CLEAR_SCREEN}{}", fitted(&screen)),
                 false => screen + "\n",
             })?;
             thread::sleep(period);
@@ -111,7 +110,8 @@ impl Dmpque {
 }
 
 /// Keeps the heading from scrolling away. A terminal may not know its height.
-fn fitted(screen: &str, height: usize) -> String {
+fn fitted(screen: &str) -> String {
+    let height = ratatui::crossterm::terminal::size().map_or(0, |(_, rows)| rows.into());
     let count = screen.lines().count();
     if count < height || height < 3 {
         return screen.into();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use iqr::hub::{HubInfo, QueueInfo, Role, Timestamp};
+use iqr::hub::{HubInfo, QueueInfo, Timestamp};
 use iqr::vms::queue_type;
 use iqr::vms::records::*;
 use iqr::vms::time::{self, Calendar};
@@ -62,7 +62,7 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn summary(&self, info: &HubInfo, queues: &[QueueInfo]) -> String {
+    pub fn summary(&self, info: &HubInfo, queues: &[&QueueInfo]) -> String {
         let mut text = format!(
             "HUB information for{}: {} on {}::\nHUB Operational since {}   Up for {}\n\n",
             if self.full { " hub name" } else { "" },
@@ -91,7 +91,12 @@ impl Screen {
                 info.region_used_bytes,
             ),
         ] {
-            let here = || queues.iter().filter(|q| q.config.journaled == journaled);
+            let here = || {
+                queues
+                    .iter()
+                    .copied()
+                    .filter(|q| q.config.journaled == journaled)
+            };
             let updated = here().filter_map(last_use).max().unwrap_or(info.installed);
             let cells = [
                 place.to_owned(),
@@ -107,7 +112,7 @@ impl Screen {
         text + "\n"
     }
 
-    pub fn queues(&self, queues: &[QueueInfo]) -> String {
+    pub fn queues(&self, queues: &[&QueueInfo]) -> String {
         let mut text = self.line(&QUEUE_COLUMNS, &QUEUE_COLUMNS.map(|column| column.0));
         for queue in queues {
             text += &self.line(&QUEUE_COLUMNS, &self.cells(queue));
@@ -176,17 +181,13 @@ pub fn node_name() -> String {
 }
 
 fn flag_letters(queue: &QueueInfo) -> String {
-    let deleting = if queue.deleting { MQD_M_DELETING } else { 0 };
-    let flags = queue_type::flags(&queue.config) | deleting;
+    let flags = queue_type::present_flags(queue);
     let letter = |&(mask, letter)| if flags & mask != 0 { letter } else { '.' };
     FLAG_LETTERS.iter().map(letter).collect()
 }
 
 pub fn reader_name(queue: &QueueInfo, seat: u32) -> String {
-    let reader = queue
-        .connections
-        .iter()
-        .find(|c| c.role == Role::Reader { seat });
+    let reader = queue.reader_in(seat);
     reader.map_or_else(String::new, |reader| escape::field(&reader.process_name))
 }
 

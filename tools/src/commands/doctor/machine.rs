@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use iqr::ErrorKind;
-use iqr::hub::Location;
+use iqr::hub::{Location, MAX_INDEX_BYTES};
 use nix::sys::resource::{Resource, getrlimit};
 use nix::sys::statfs::{NFS_SUPER_MAGIC, TMPFS_MAGIC, statfs};
 use nix::unistd::{AccessFlags, eaccess};
@@ -18,8 +18,6 @@ use crate::watch::findings::Finding;
 use crate::watch::findings::Level::{Problem, Warning};
 use crate::watch::{Space, Watcher};
 
-/// What an attachment reserves besides its region.
-const INDEX_ADDRESSES: u64 = 16 << 30;
 /// systemd leaves the files of system users alone.
 const FIRST_ORDINARY_USER: u32 = 1000;
 
@@ -154,7 +152,7 @@ fn address_limit(watcher: &Watcher) -> Option<Finding> {
         .hubs
         .iter()
         .filter_map(|hub| Some(hub.view()?.hub.config.max_region_bytes));
-    let needed = INDEX_ADDRESSES + regions.max().unwrap_or(0);
+    let needed = MAX_INDEX_BYTES + regions.max().unwrap_or(0);
     let limit = getrlimit(Resource::RLIMIT_AS)
         .ok()
         .map(|(soft, _)| soft)
