@@ -14,8 +14,8 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 pub use writing::DumpWriter;
 
-use crate::escape;
 use crate::human::exact_time;
+use crate::report;
 use crate::text_file::shown;
 
 /// They describe the message's stay on its old queue.
@@ -61,7 +61,7 @@ impl Letter {
 }
 
 fn quoted(text: &str) -> String {
-    escape::json(&Value::from(text).to_string())
+    report::line(&text.into())
 }
 
 /// Text stays readable; anything else goes under a name of its own.

@@ -70,7 +70,10 @@ fn messages_in_doubt_wait_for_their_node_and_the_rest_go_to_the_backup() {
     plant.go_on_at_backup();
     assert_shows(
         &plant.alpha.log(),
-        &["in doubt: 10 messages, kept on RTR_D_", "tcpiqr /RELEASE=Q"],
+        &[
+            "in doubt: 10 messages, kept on RTR_D_",
+            "tcpiqr FILE /RELEASE=Q",
+        ],
     );
     let (ip, port) = (plant.alpha.address.ip(), plant.alpha.address.port());
     assert_shows(

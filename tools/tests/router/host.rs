@@ -11,7 +11,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 
-use crate::site::{Running, Site, wait_until};
+use crate::site::{Running, Site, texts, wait_until};
 
 pub struct Host {
     /// Before the site, so that it is killed before its folder goes.
@@ -167,10 +167,7 @@ impl Host {
     }
 
     pub fn texts(&self, queue: &str) -> Vec<String> {
-        self.bodies(queue)
-            .into_iter()
-            .map(|body| String::from_utf8(body).unwrap())
-            .collect()
+        texts(&self.hub(), queue)
     }
 
     /// Waits for as many as there should be.

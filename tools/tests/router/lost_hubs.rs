@@ -35,7 +35,7 @@ fn stops_and_resumes(alpha: &mut Host, beta: &Host, cause: &str) {
     let before = beta.texts("Q");
     alpha.write("Q", 6..9);
     alpha.await_state(0, "stopped");
-    assert_shows(&alpha.log(), &[cause, "tcpiqr /RESUME=Q"]);
+    assert_shows(&alpha.log(), &[cause, "tcpiqr FILE /RESUME=Q"]);
     assert_shows(&alpha.ok("lstrtr router.ini"), &["Q 127.", "SP"]);
     alpha.reboot();
     alpha.await_state(0, "stopped");

@@ -4,7 +4,7 @@ use std::fs;
 
 use iqr::hub::QueueConfig;
 
-use crate::site::{Site, assert_shows};
+use crate::site::{Site, assert_shows, texts};
 
 /// A file of the `queues`, with commas between them.
 fn table(queues: &str) -> String {
@@ -15,9 +15,7 @@ fn table(queues: &str) -> String {
 fn bodies(site: &Site, number: u16) -> Vec<String> {
     let group = site.group();
     let queue = group.queue(number).unwrap().unwrap().hub_queue;
-    let mut browser = group.hub.browser(&queue).unwrap();
-    let bodies = std::iter::from_fn(|| Some(browser.next_message().unwrap()?.body));
-    bodies.map(|b| String::from_utf8(b).unwrap()).collect()
+    texts(&group.hub, &queue)
 }
 
 fn hub_names(site: &Site) -> Vec<String> {

@@ -6,14 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::thread;
 use std::time::Duration;
 
-use iqr::hub::{Message, Outgoing, Properties, Timestamp};
+use iqr::hub::{Outgoing, Properties, Timestamp};
 
-use crate::site::{Site, assert_shows, wait_until};
-
-fn messages(site: &Site, queue: &str) -> Vec<Message> {
-    let mut browser = site.hub().browser(queue).unwrap();
-    std::iter::from_fn(|| browser.next_message().unwrap()).collect()
-}
+use crate::site::{Site, assert_shows, messages, wait_until};
 
 #[test]
 fn every_field_comes_back() {
@@ -51,7 +46,7 @@ fn every_field_comes_back() {
         writer.write(&message).unwrap();
     }
     let facts = |site: &Site, queue| {
-        let each = messages(site, queue).into_iter();
+        let each = messages(&site.hub(), queue).into_iter();
         Vec::from_iter(each.map(|it| format!("{:?}", it.to_outgoing())))
     };
     let before = facts(&site, "Q");

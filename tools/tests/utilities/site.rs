@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use iqr::dmq::{Group, GroupId};
-use iqr::hub::{Hub, Location};
+use iqr::hub::{Hub, Location, Message};
 use iqr::mq::{Family, Manager};
 use tempfile::TempDir;
 
@@ -61,8 +61,7 @@ impl Site {
 
     /// The bodies on a queue, which stay there.
     pub fn bodies(&self, queue: &str) -> Vec<Vec<u8>> {
-        let mut browser = self.hub().browser(queue).unwrap();
-        std::iter::from_fn(|| Some(browser.next_message().unwrap()?.body)).collect()
+        Vec::from_iter(messages(&self.hub(), queue).into_iter().map(|it| it.body))
     }
 
     pub fn shell(&self, script: &str) -> Command {
@@ -115,6 +114,18 @@ impl Site {
         let mut shell = self.shell(&format!("exec {command}"));
         Running(shell.stdout(Stdio::piped()).spawn().unwrap())
     }
+}
+
+/// They stay on the queue.
+pub fn messages(hub: &Hub, queue: &str) -> Vec<Message> {
+    let mut browser = hub.browser(queue).unwrap();
+    std::iter::from_fn(|| browser.next_message().unwrap()).collect()
+}
+
+/// The bodies of those.
+pub fn texts(hub: &Hub, queue: &str) -> Vec<String> {
+    let bodies = messages(hub, queue).into_iter().map(|it| it.body);
+    Vec::from_iter(bodies.map(|body| String::from_utf8(body).unwrap()))
 }
 
 /// Killed with SIGKILL when dropped.

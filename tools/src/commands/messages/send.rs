@@ -83,8 +83,16 @@ pub fn send(send: &Send) -> Outcome {
     }
     let filling = send.fill(&mut feed, &queue);
     let (written, outcome) = feed.finish("iqr send", filling);
+    let Err(failure) = outcome else {
+        return Ok(());
+    };
     let is_from_pipe = reads_input && !is_typed && !Input::open(Path::new("-"))?.can_rewind();
-    outcome.map_err(|failure| account_for(failure, written, ("--skip", send.skip), is_from_pipe))
+    Err(account_for(
+        failure,
+        written,
+        ("--skip", send.skip),
+        is_from_pipe,
+    ))
 }
 
 impl Send {

@@ -6,9 +6,9 @@ use iqr::hub::Timestamp;
 use iqr::vms::time::{self, Calendar};
 use serde_json::Value;
 
-use crate::escape;
 use crate::failure::Outcome;
 use crate::output::Output;
+use crate::{escape, report};
 
 /// A node of a route, and what it belongs to.
 pub struct Leg<'a> {
@@ -109,7 +109,7 @@ pub fn time_since(status: &Value, seconds: &Value) -> String {
 
 pub fn show(status: &Value, as_json: bool, screen: fn(&Value) -> Vec<String>) -> Outcome {
     let text = match as_json {
-        true => escape::json(&format!("{status:#}")) + "\n",
+        true => report::to_text(status),
         false => screen(status)
             .iter()
             .flat_map(|line| [line.trim_end(), "\n"])

@@ -6,6 +6,7 @@ use iqr::hub::{Header, Hub, Message, Properties, QueueConfig, Reader, Select, Tr
 use iqr::{Error, ErrorKind};
 
 use super::ledger::{self, Doubt, Ledger};
+use super::operator::release_command;
 use super::sending::Window;
 use crate::human::counted;
 use crate::router::config::channel_of;
@@ -45,7 +46,7 @@ pub fn next_step(
 }
 
 /// Gives the count. A message that has never been read cannot have been sent, nor one past the window.
-pub fn move_all(ledger: Ledger<'_>, reader: &mut Reader, label: &str) -> iqr::Result<usize> {
+fn move_all(ledger: Ledger<'_>, reader: &mut Reader, label: &str) -> iqr::Result<usize> {
     let (hub, feed, mut window) = (ledger.hub, reader.info()?, Window::WIDEST);
     let name = ledger::doubt_queue(ledger.queue, label);
     let config = QueueConfig {
@@ -86,6 +87,18 @@ pub fn move_all(ledger: Ledger<'_>, reader: &mut Reader, label: &str) -> iqr::Re
     }
 }
 
+fn log_doubt(ledger: Ledger<'_>, route: &str, label: &str, count: usize) {
+    if count > 0 {
+        let messages = counted(count, "message");
+        let name = ledger::doubt_queue(ledger.queue, label);
+        let effect = channel_of(route).map_or("sends them on", |_| "decides");
+        let advice = format!("{} {effect} without it", release_command(route));
+        let cause =
+            format!("in doubt: {messages}, kept on {name} until this node answers; {advice}");
+        log::line(route, label, None, cause);
+    }
+}
+
 /// `reader` is the one reader of `feed`.
 pub fn set_aside(
     ledger: Ledger<'_>,
@@ -95,22 +108,7 @@ pub fn set_aside(
 ) -> iqr::Result<()> {
     let count = move_all(ledger, reader, label)?;
     ledger.calm(feed, label)?;
-    if count > 0 {
-        let (messages, name) = (
-            counted(count, "message"),
-            ledger::doubt_queue(ledger.queue, label),
-        );
-        let advice = match channel_of(route) {
-            Some(channel) => format!("RESOLVE CHANNEL('{channel}') decides without it"),
-            None => format!("tcpiqr /RELEASE={route} sends them on without it"),
-        };
-        log::line(
-            route,
-            label,
-            None,
-            format_args!("in doubt: {messages}, kept on {name} until this node answers; {advice}"),
-        );
-    }
+    log_doubt(ledger, route, label, count);
     Ok(())
 }
 
@@ -121,14 +119,25 @@ pub fn set_aside_for_former_nodes<'a>(
     route: &str,
     former: impl IntoIterator<Item = &'a (String, String)>,
 ) -> iqr::Result<()> {
-    for (feed, label) in former {
+    move_from_idle_feeds(ledger, former, |label, count| {
+        log_doubt(ledger, route, label, count)
+    })
+}
+
+/// For feeds that nobody reads, each with its node. `tell` gets the node and the count.
+pub fn move_from_idle_feeds<'a>(
+    ledger: Ledger<'_>,
+    users: impl IntoIterator<Item = &'a (String, String)>,
+    tell: impl Fn(&str, usize),
+) -> iqr::Result<()> {
+    for (feed, label) in users {
         if !ledger.is_calm(feed, label)? {
-            match ledger.hub.reader(feed) {
-                Err(error) if error.kind() == ErrorKind::QueueNotFound => {
-                    ledger.calm(feed, label)?
-                }
-                reader => set_aside(ledger, route, (feed, &mut reader?), label)?,
-            }
+            let count = match ledger.hub.reader(feed) {
+                Err(error) if error.kind() == ErrorKind::QueueNotFound => 0,
+                reader => move_all(ledger, &mut reader?, label)?,
+            };
+            ledger.calm(feed, label)?;
+            tell(label, count);
         }
     }
     Ok(())

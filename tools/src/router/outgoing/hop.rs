@@ -8,6 +8,7 @@ use iqr::hub::Hub;
 use super::attempt::Attempt;
 use super::caller::{ANSWER_TIME, Caller};
 use super::ledger::{self, Ledger};
+use super::operator::resume_command;
 use super::progress::Progress;
 use super::turn::{Phase, Turn};
 use crate::router::board::{Gauge, State};
@@ -167,10 +168,7 @@ impl Work<'_> {
         let is_links_fault = matches!(trouble, Trouble::Lost(_) | Trouble::Refused(_));
         let (state, cause) = match trouble {
             Trouble::Stopped(cause) => {
-                let command = match &self.route.channel {
-                    Some(channel) => format!("RESET CHANNEL('{}')", channel.name),
-                    None => format!("tcpiqr /RESUME={}", hop.route_name),
-                };
+                let command = resume_command(&hop.route_name);
                 let cause = format!("stopped: {cause}; {command} goes on from there");
                 (State::Stopped, cause)
             }

@@ -4,9 +4,26 @@ use iqr::hub::{Delivery, Hub, Message, Outgoing};
 use iqr::{Error, ErrorKind};
 
 use super::backlog;
-use super::doubt::{MESSAGES_IN_STEP, acknowledge_all, move_all, next_step};
+use super::doubt::{MESSAGES_IN_STEP, acknowledge_all, move_from_idle_feeds, next_step};
 use super::ledger::{self, Ledger};
-use crate::router::config::Destination;
+use crate::router::config::{Destination, channel_of};
+
+/// What an operator types for [`resume`].
+pub fn resume_command(route: &str) -> String {
+    command(route, "RESUME", "RESET")
+}
+
+/// What an operator types for [`release`].
+pub fn release_command(route: &str) -> String {
+    command(route, "RELEASE", "RESOLVE")
+}
+
+fn command(route: &str, qualifier: &str, mqsc_verb: &str) -> String {
+    match channel_of(route) {
+        Some(channel) => format!("{mqsc_verb} CHANNEL('{channel}')"),
+        None => format!("tcpiqr FILE /{qualifier}={route}"),
+    }
+}
 
 /// Lets a stopped route go on from where its nodes are. Gives those nodes.
 pub fn resume(hub: &Hub, queue: &str) -> iqr::Result<Vec<String>> {
@@ -42,13 +59,7 @@ pub fn has_unconfirmed(hub: &Hub, queue: &str) -> iqr::Result<bool> {
 /// Moves those to their nodes' queues, for a route that is not running.
 pub fn set_unconfirmed_aside(hub: &Hub, queue: &str) -> iqr::Result<()> {
     let ledger = Ledger { hub, queue };
-    for (feed, label) in ledger.users()? {
-        if !ledger.is_calm(&feed, &label)? {
-            move_all(ledger, &mut hub.reader(&feed)?, &label)?;
-            ledger.calm(&feed, &label)?;
-        }
-    }
-    Ok(())
+    move_from_idle_feeds(ledger, &ledger.users()?, |_, _| {})
 }
 
 /// The queue from which the file now feeds the node's destination. A polled queue has no destinations.
@@ -120,7 +131,7 @@ fn released_copy<'a>(message: &'a Message, reason: &'a str) -> Outgoing<'a> {
     let mut copy = message.to_outgoing();
     (copy.beyond_limits, copy.properties.origin) = (true, &[]);
     if copy.properties.reason.is_empty() {
-        copy.properties.reason = reason.as_bytes();
+        copy.properties.set_reason(reason);
     }
     copy
 }

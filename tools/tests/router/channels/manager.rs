@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut, Range};
 use iqr::hub::{Hub, Message, Outgoing};
 
 use crate::host::{Host, numbers};
-use crate::site::{Site, assert_shows, wait_until};
+use crate::site::{Site, assert_shows, messages, texts, wait_until};
 
 pub const SERVING: &str = "cause=\"serving the channels";
 const DEAD_LETTER_HEADER_BYTES: usize = 172;
@@ -135,8 +135,7 @@ impl Manager {
     }
 
     pub fn messages(&self, queue: &str) -> Vec<Message> {
-        let mut browser = self.hub().browser(queue).unwrap();
-        std::iter::from_fn(|| browser.next_message().unwrap()).collect()
+        messages(&self.hub(), queue)
     }
 
     /// Waits for just that many.
@@ -153,8 +152,7 @@ impl Manager {
         let hub = self.hub();
         wait_until(|| hub.queue_info("Q").unwrap().depth >= wanted.len() as u64);
         wait_until(|| self.messages("Q").len() >= wanted.len());
-        let bodies = self.messages("Q").into_iter().map(|it| it.body);
-        let texts = Vec::from_iter(bodies.map(|body| String::from_utf8(body).unwrap()));
+        let texts = texts(&hub, "Q");
         let first_wrong = texts.iter().zip(wanted).find(|(one, other)| one != other);
         assert_eq!((first_wrong, texts.len()), (None, wanted.len()));
     }
