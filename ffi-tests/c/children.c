@@ -2,8 +2,16 @@
 #include "children.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+pid_t fork_child(void) {
+    pid_t process = fork();
+    CHECK(process >= 0);
+    if (process == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return process;
+}
 
 void finish(pid_t process) {
     int status;

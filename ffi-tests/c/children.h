@@ -7,6 +7,8 @@
 #define CHECK(fact) ((fact) ? (void)0 : fail(__FILE__, __LINE__, #fact))
 
 _Noreturn void fail(const char *file, int line, const char *what);
+/* As fork(), but the child dies with its parent. */
+pid_t fork_child(void);
 void finish(pid_t process);
 void kill_now(pid_t process);
 void pause_ms(int milliseconds);

@@ -2,7 +2,6 @@
 #include "mqi_support.h"
 
 #include <arpa/inet.h>
-#include <sys/prctl.h>
 
 enum { REQUESTS = 200 };
 
@@ -18,10 +17,8 @@ static int free_port(void) {
 static pid_t listen_at(const char *manager, int port) {
     char number[12];
     sprintf(number, "%d", port);
-    pid_t process = fork();
-    CHECK(process >= 0);
+    pid_t process = fork_child();
     if (process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         CHECK(freopen("listeners.log", "a", stdout) && dup2(STDOUT_FILENO, STDERR_FILENO) >= 0);
         execlp("runmqlsr", "runmqlsr", "-m", manager, "-t", "tcp", "-i", "127.0.0.1", "-p", number, NULL);
         _exit(1);

@@ -1,7 +1,6 @@
 #include "mqi_support.h"
 
 #include <stdarg.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <cmqstrc.h>
@@ -103,10 +102,8 @@ void get_as(MQHOBJ object, MQMD *md, MQLONG options, MQLONG *completion, MQLONG 
 }
 
 pid_t start(void (*work)(void)) {
-    pid_t process = fork();
-    CHECK(process >= 0);
+    pid_t process = fork_child();
     if (process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         connect_now();
         work();
         exit(0);

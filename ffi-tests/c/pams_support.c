@@ -1,6 +1,5 @@
 #include "pams_support.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 struct PSB sent;
@@ -19,10 +18,8 @@ void gave(const char *file, int line, const char *call, int wanted, int status) 
 }
 
 pid_t spawn(void (*work)(void)) {
-    pid_t process = fork();
-    CHECK(process >= 0);
+    pid_t process = fork_child();
     if (process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         alarm(100);
         work();
         _exit(0);

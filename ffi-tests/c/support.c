@@ -1,7 +1,6 @@
 #include "support.h"
 
 #include <glob.h>
-#include <sys/prctl.h>
 
 HBKDEF hub;
 
@@ -70,10 +69,8 @@ void expect_empty(Link link) {
 }
 
 pid_t start(void (*work)(void)) {
-    pid_t process = fork();
-    CHECK(process >= 0);
+    pid_t process = fork_child();
     if (process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         attach();
         work();
         _exit(0);

@@ -2,15 +2,12 @@
 
 #include <glob.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 
 enum { LONGEST = 40000 };
 
 pid_t start_bare(void (*work)(void)) {
-    pid_t process = fork();
-    CHECK(process >= 0);
+    pid_t process = fork_child();
     if (process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
         work();
         _exit(0);
     }

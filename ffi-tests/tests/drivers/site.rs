@@ -1,43 +1,17 @@
 //! A folder in which the installed drivers build programs, with a hub of its own.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output};
-use std::sync::OnceLock;
 
 use iqr::hub::{Hub, HubConfig, Location};
 use tempfile::TempDir;
 
+pub use crate::make::{checkout, prefix};
+
 pub const LEVELS: [&str; 2] = ["-O0", "-O2"];
 /// Turns a hang into a failure.
 const TIME_LIMIT: &str = "100";
-
-static PREFIX: OnceLock<PathBuf> = OnceLock::new();
-
-pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Installed on first use, and removed when the tests end.
-pub fn prefix() -> &'static Path {
-    extern "C" fn remove() {
-        if let Some(prefix) = PREFIX.get() {
-            let _ = fs::remove_dir_all(prefix);
-        }
-    }
-    PREFIX.get_or_init(|| {
-        let folder = tempfile::tempdir().unwrap();
-        let mut make = crate::make::command();
-        make.current_dir(checkout());
-        make.args(["install", "DESTDIR="]);
-        make.arg(format!("PREFIX={}", folder.path().display()));
-        let output = make.output().unwrap();
-        assert!(output.status.success(), "{}", text(&output.stderr));
-        // SAFETY: the handler neither panics nor exits.
-        unsafe { libc::atexit(remove) };
-        folder.keep()
-    })
-}
 
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()

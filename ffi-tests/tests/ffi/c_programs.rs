@@ -1,13 +1,13 @@
 //! Runs each program of `c/` against both libraries.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use iqr::hub::QueueConfig;
 use iqr::vms::queue_type::default_config;
 
 use crate::installation::{Linking, quietly, source};
+use crate::layer_programs::runs;
 use crate::sandbox::{STRICT_C, Sandbox};
 
 /// The calls that were made, each with a value that it returned.
@@ -55,23 +55,9 @@ impl Scenario {
     }
 }
 
-/// Makes a test of each scenario, and remembers what it saw for the checklist.
 macro_rules! scenarios {
     ($($test:ident: $scenario:expr;)*) => {
-        $(mod $test {
-            use super::*;
-
-            pub static SEEN: LazyLock<Seen> = LazyLock::new(|| $scenario.run_both());
-
-            #[test]
-            fn passes() {
-                assert!(!SEEN.is_empty());
-            }
-        })*
-
-        pub fn everything_seen() -> Seen {
-            [$(&$test::SEEN),*].into_iter().flat_map(|seen| seen.iter().cloned()).collect()
-        }
+        runs! { $($test: $scenario.run_both();)* }
     };
 }
 

@@ -2,18 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
 
-static PREFIX: OnceLock<PathBuf> = OnceLock::new();
+pub use crate::make::{checkout, prefix};
 
 #[derive(Clone, Copy)]
 pub enum Linking {
     Shared,
     Static,
-}
-
-pub fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
 pub fn source(name: &str) -> PathBuf {
@@ -32,35 +27,6 @@ pub fn quietly(command: &mut Command) -> String {
         output.status
     );
     String::from_utf8(output.stdout).unwrap()
-}
-
-pub fn make_install(target: &str, settings: &[String]) {
-    let mut make = crate::make::command();
-    make.current_dir(checkout())
-        .args(["-f", "packaging/install.mk", target])
-        .args(settings);
-    let output = make.env_remove("DESTDIR").output().unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-}
-
-/// Installed on first use, and removed when the tests end.
-pub fn prefix() -> &'static Path {
-    extern "C" fn remove() {
-        if let Some(prefix) = PREFIX.get() {
-            let _ = std::fs::remove_dir_all(prefix);
-        }
-    }
-    PREFIX.get_or_init(|| {
-        let folder = tempfile::tempdir().unwrap();
-        make_install("install", &[format!("PREFIX={}", folder.path().display())]);
-        // SAFETY: the handler neither panics nor exits.
-        unsafe { libc::atexit(remove) };
-        folder.keep()
-    })
 }
 
 pub fn pkg_config(options: &[&str]) -> Vec<String> {

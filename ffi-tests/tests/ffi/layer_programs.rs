@@ -12,16 +12,15 @@ pub fn seen_in(printed: &str) -> Seen {
         .collect()
 }
 
-/// A test for each, by the caller's `run`, and `everything_seen`.
-macro_rules! programs {
-    ($($name:ident: $linking:ident,)*) => {
+/// A test of each run, and `everything_seen`, which makes none of them twice.
+macro_rules! runs {
+    ($($name:ident: $run:expr;)*) => {
         $(mod $name {
             use std::sync::LazyLock;
 
             use super::*;
 
-            pub static SEEN: LazyLock<Seen> =
-                LazyLock::new(|| run(stringify!($name), Linking::$linking));
+            pub static SEEN: LazyLock<Seen> = LazyLock::new(|| $run);
 
             #[test]
             fn passes() {
@@ -29,10 +28,17 @@ macro_rules! programs {
             }
         })*
 
-        fn everything_seen() -> Seen {
+        pub fn everything_seen() -> Seen {
             [$(&$name::SEEN),*].into_iter().flat_map(|seen| seen.iter().cloned()).collect()
         }
     };
 }
 
-pub(crate) use programs;
+/// Those, by the caller's `run`.
+macro_rules! programs {
+    ($($name:ident: $linking:ident,)*) => {
+        crate::layer_programs::runs! { $($name: run(stringify!($name), Linking::$linking);)* }
+    };
+}
+
+pub(crate) use {programs, runs};

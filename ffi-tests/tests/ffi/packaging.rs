@@ -6,7 +6,7 @@ use std::process::Command;
 use iqr::catalog::{Family, MQI_CALLS, ROUTINES};
 
 use crate::calls::CALLS;
-use crate::installation::{Linking, make_install, prefix, quietly, source, symbols};
+use crate::installation::{Linking, prefix, quietly, source, symbols};
 use crate::sandbox::Sandbox;
 
 fn documented() -> BTreeSet<String> {
@@ -103,7 +103,7 @@ fn the_vms_library_names_link() {
 #[test]
 fn a_staged_installation_names_its_real_prefix() {
     let stage = tempfile::tempdir().unwrap();
-    make_install(
+    crate::make::install(
         "install-library",
         &[
             "PREFIX=/opt/iqr".to_owned(),
