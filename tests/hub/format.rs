@@ -1,11 +1,10 @@
 //! Reads a container by the tables of `docs/format.md` alone.
 
-mod common;
-
 use std::time::Duration;
 
-use common::{Site, journaled};
 use iqr::hub::{HubConfig, Outgoing, Properties, QueueConfig, Select};
+
+use crate::common::{Site, journaled};
 
 fn number(bytes: &[u8], offset: usize, size: usize) -> u64 {
     bytes[offset..offset + size]

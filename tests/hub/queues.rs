@@ -1,17 +1,16 @@
 //! Queue behaviour that the model leaves out: time, waiting, lifetimes and limits.
 
-mod common;
-
 use std::mem::MaybeUninit;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use common::{Site, body_of, drain, drain_text, failure, journaled, write_all};
 use iqr::ErrorKind;
 use iqr::hub::{
     HubConfig, MAX_BODY_BYTES, Order, Outgoing, Properties, QueueConfig, Role, Select, Timestamp,
     Waiter,
 };
+
+use crate::common::{Site, body_of, drain, drain_text, failure, journaled, write_all};
 
 fn at_most(max_messages: u64) -> QueueConfig {
     QueueConfig {

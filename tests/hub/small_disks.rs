@@ -1,12 +1,11 @@
 //! Really full file systems: a small tmpfs under the container, or under the region.
 
-mod common;
-
 use std::process::Command;
 
-use common::{HUB, body_of, drain, failure, journaled};
 use iqr::ErrorKind;
 use iqr::hub::{Hub, HubConfig, Location, Outgoing, QueueConfig};
+
+use crate::common::{HUB, body_of, drain, failure, journaled};
 
 /// Runs this test again for each size, in a mount namespace of its own.
 fn on_small_file_systems(test: &str, check: impl Fn(&Location)) {
@@ -19,18 +18,18 @@ fn on_small_file_systems(test: &str, check: impl Fn(&Location)) {
     }
     for size in ["1m", "3m", "12m", "30m"] {
         let folder = tempfile::tempdir().unwrap();
-        let status = Command::new("unshare")
+        let output = Command::new("unshare")
             .args(["--map-root-user", "--mount", "sh", "-c"])
             .arg(r#"mount -t tmpfs -o size="$0" tmpfs "$SMALL_FILE_SYSTEM" && exec "$@""#)
             .arg(size)
             .arg(std::env::current_exe().unwrap())
-            .args(["--exact", test, "--quiet"])
+            .args(["--exact", &format!("small_disks::{test}"), "--quiet"])
             .env("SMALL_FILE_SYSTEM", folder.path())
-            .status()
+            .output()
             .unwrap();
         assert!(
-            status.success(),
-            "on a file system of {size}; this test needs user namespaces"
+            String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"),
+            "on a file system of {size}; this test needs user namespaces: {output:?}"
         );
     }
 }

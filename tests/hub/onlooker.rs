@@ -1,13 +1,12 @@
 //! Watching a hub from outside.
 
-mod common;
-
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use common::{HUB, Site, failure, journaled, write_all};
 use iqr::ErrorKind;
 use iqr::hub::{Hub, Onlooker, Outgoing, QueueConfig, Select};
+
+use crate::common::{HUB, Site, failure, journaled, write_all};
 
 fn onlooker(site: &Site) -> Onlooker {
     Onlooker::new(&site.location, HUB).unwrap()

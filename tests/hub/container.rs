@@ -1,15 +1,14 @@
 //! Containers and regions as files: copied, deleted, torn and damaged.
 
-mod common;
-
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use common::{HUB, Site, body_of, drain_text, failure, journaled, write_all};
 use iqr::ErrorKind;
 use iqr::hub::{Hub, HubConfig, Location, Outgoing, QueueConfig, Select};
+
+use crate::common::{HUB, Site, body_of, drain_text, failure, journaled, seeds, write_all};
 
 const FIRST_SEGMENT: &str = "log-00000001";
 
@@ -297,7 +296,7 @@ fn settings_change_only_while_there_is_no_region() {
 fn scribbled_messages_give_a_status_and_the_journaled_ones_come_back() {
     const HEAP_PAST_QUEUE_RECORDS: u64 = 256 << 10;
     let mut reported = 0;
-    for seed in common::seeds(0..60) {
+    for seed in seeds(0..60) {
         let (site, mut rng) = (
             Site::in_memory(&HubConfig::default()),
             fastrand::Rng::with_seed(seed),

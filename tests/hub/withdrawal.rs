@@ -1,14 +1,13 @@
 //! Purging, moving, and the limit on deliveries.
 
-mod common;
-
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use common::{Site, drain_text, failure, journaled, write_all};
 use iqr::ErrorKind;
 use iqr::hub::{Hub, Move, Outgoing, Properties, QueueConfig, Select, Timestamp, Withdrawn};
+
+use crate::common::{Site, drain_text, failure, journaled, write_all};
 
 fn move_all(hub: &Hub, from: &str, to: &str) -> iqr::Result<Withdrawn> {
     hub.move_messages(from, to, &Move::ALL, |_| ())

@@ -1,13 +1,12 @@
 //! Hubs that run out of room: writes are refused, and nothing else is.
 
-mod common;
-
 use std::thread;
 use std::time::Duration;
 
-use common::{Site, body_of, drain, failure, journaled};
 use iqr::ErrorKind;
 use iqr::hub::{Hub, HubConfig, Outgoing, QueueConfig, Writer};
+
+use crate::common::{Site, body_of, drain, failure, journaled};
 
 fn small(max_container_bytes: u64) -> Site {
     Site::in_memory(&HubConfig {

@@ -1,10 +1,9 @@
 //! What the core offers a layer whose rules differ from message to message.
 
-mod common;
-
-use common::{Site, drain_text, failure, journaled, write_all};
 use iqr::ErrorKind;
 use iqr::hub::{Idleness, Obstacle, Outgoing, QueueConfig, Select};
+
+use crate::common::{Site, drain_text, failure, journaled, write_all};
 
 #[test]
 fn a_message_beyond_limits_is_admitted_and_then_counts() {

@@ -1,12 +1,11 @@
 //! A hub with a loss window, watched with strace.
 
-mod common;
-
 use std::process::Command;
 use std::time::Duration;
 
-use common::{HUB, Site, journaled};
 use iqr::hub::{Hub, HubConfig, Location, Outgoing};
+
+use crate::common::{HUB, Site, journaled};
 
 const WRITES: usize = 20;
 
@@ -38,6 +37,7 @@ fn trace(loss_window: Duration, ending: &str) -> String {
     let output = Command::new("strace")
         .args(["-f", "-qq", "-e", "trace=pwrite64,fdatasync", "-P"])
         .args([site.file("log-00000001"), std::env::current_exe().unwrap()])
+        .arg("loss_window::syncs_come")
         .env("LOSS_WINDOW_ENDING", ending)
         .env("IQR_QQQQ", &site.location.containers)
         .output()
