@@ -67,15 +67,19 @@ pub fn existing_queue(hub: &Hub, given: &str) -> Outcome<String> {
     match hub.queue_info(given) {
         Ok(_) => Ok(given.into()),
         Err(error) if error.kind() == ErrorKind::QueueNotFound => {
-            Ok(hub.queue_info(&given.to_ascii_uppercase())?.name)
+            Ok(hub.queue_info(&folded(given))?.name)
         }
         Err(error) => Err(error.into()),
     }
 }
 
+fn folded(queue: &str) -> String {
+    queue.trim_end().to_ascii_uppercase()
+}
+
 pub fn queue_of<'v>(view: &'v View, given: &str) -> Outcome<&'v QueueView> {
     let find = |name: &str| view.queues.iter().find(|queue| queue.info.name == name);
-    let folded = given.trim_end().to_ascii_uppercase();
+    let folded = folded(given);
     find(given).or_else(|| find(&folded)).ok_or_else(|| {
         let cause = format!("the hub has no queue named {folded}");
         Error::new(ErrorKind::QueueNotFound, cause).into()

@@ -166,6 +166,13 @@ fn any_name_is_found_and_stays_text() {
 }
 
 #[test]
+fn every_command_finds_a_queue_by_a_padded_name() {
+    let site = Site::with_queue("");
+    site.ok("iqr send 'q  ' a; iqr show 'q  '; iqr peek 'q  '; dmpqlck 'q  '");
+    assert_eq!(site.ok("iqr receive 'q  '"), "a\n");
+}
+
+#[test]
 fn a_stalled_hub_is_still_listed() {
     let site = Site::with_queue("");
     site.ok("iqr send q a");
