@@ -12,6 +12,10 @@ pub mod link;
 pub mod marker;
 pub mod pams;
 pub mod survey;
+#[cfg(test)]
+#[allow(dead_code, reason = "these tests have no soak")]
+#[path = "../../../src/trials.rs"]
+mod trials;
 
 /// Where the sources were compiled before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -163,10 +163,7 @@ fn survey_directive(text: &[u8], directive: &stream::Directive, translation: &mu
                 say(Severity::Warning, "header-not-provided", text);
             }
         }
-        "dictionary" => {
-            let text = "there is no Common Data Dictionary here; copy the structure from a VMS listing into a header";
-            say(Severity::Refused, "pragma", text.into());
-        }
+        "dictionary" => say(Severity::Refused, "pragma", pragmas::NO_DICTIONARY.into()),
         _ => {}
     }
 }

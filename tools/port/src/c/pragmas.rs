@@ -6,6 +6,9 @@ use super::stream::{Directive, Stream};
 use crate::finding::{Finding, Severity};
 use crate::{Machine, facility};
 
+pub const NO_DICTIONARY: &str =
+    "there is no Common Data Dictionary here; copy the structure from a VMS listing into a header";
+
 /// These steer DEC's optimiser, messages or object file, and change no result.
 const WITHOUT_EFFECT: &str = "module builtins standard nostandard inline noinline intrinsic \
     function optimize assert names unroll";
@@ -128,10 +131,7 @@ impl Pragmas {
                 "extern_prefix" | "pointer_size" | "required_pointer_size",
                 ..,
             ] => {}
-            ["dictionary", ..] => {
-                let text = "there is no Common Data Dictionary here; copy the structure from a VMS listing into a header";
-                say(Severity::Refused, "pragma", text);
-            }
+            ["dictionary", ..] => say(Severity::Refused, "pragma", NO_DICTIONARY),
             [name, ..] if name.starts_with("linkage") || name == "use_linkage" => {
                 let text = "a linkage names VMS registers; use an ordinary call";
                 say(Severity::Refused, "pragma", text);

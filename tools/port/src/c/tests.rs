@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::*;
+use crate::trials::chosen_seeds;
 
 const WORDS: &str = "( ) [ ] { } ; , = & * \" ' \\ \n \r /* */ // # #include #define #if #else #endif < > \
     struct enum typedef long int main main_program return globalvalue globaldef globalref readonly _align \
@@ -46,13 +47,11 @@ fn damaged(sample: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
     text
 }
 
-/// `IQR_FUZZ_ROUNDS` makes it longer.
 #[test]
 fn damaged_sources_cause_no_panic_and_keep_their_lines() {
-    let rounds = std::env::var("IQR_FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
     let (samples, folder) = (samples(), tempfile::tempdir().unwrap());
     let path = folder.path().join("A.C");
-    for seed in 0..rounds {
+    for seed in chosen_seeds().unwrap_or(0..2000) {
         let mut random = fastrand::Rng::with_seed(seed);
         let text = damaged(&samples[random.usize(..samples.len())], &mut random);
         let options = Options {

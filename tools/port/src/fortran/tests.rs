@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Options, translate};
 use crate::finding::Translation;
+use crate::trials::chosen_seeds;
 
 const PIECES: &[&str] = &[
     "(",
@@ -98,9 +99,8 @@ fn samples() -> Vec<Vec<u8>> {
 
 #[test]
 fn damaged_programs_never_panic() {
-    let seeds = std::env::var("IQR_FUZZ_SEEDS").map_or(2000, |seeds| seeds.parse().unwrap());
     let samples = samples();
-    for seed in 0..seeds {
+    for seed in chosen_seeds().unwrap_or(0..2000) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut source = random.choice(&samples).unwrap().clone();
         for _ in 0..random.usize(1..60) {
