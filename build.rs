@@ -1,7 +1,7 @@
 //! Generates the exports, the C headers, the Fortran includes and the page of conditions.
 //!
 //! The sources are the tables of calls, conditions and VMS symbols, `src/vms/records.rs`,
-//! `compat/pams/tables/` and `compat/mqi/tables/`.
+//! `compat/pams/tables/`, `compat/mqi/tables/`, and the exports of the recio and SAS layers.
 //! Everything goes to `OUT_DIR`; a test compares it with the committed copies.
 
 #[path = "build/c.rs"]
@@ -29,6 +29,8 @@ mod manual;
 mod mqi;
 #[path = "build/pams/mod.rs"]
 mod pams;
+#[path = "build/services.rs"]
+mod services;
 #[path = "build/symbols.rs"]
 mod symbols;
 #[path = "build/trace.rs"]
@@ -72,6 +74,7 @@ fn main() {
         .chain(pams::c::headers())
         .chain(pams::fortran::includes())
         .chain(mqi::c::headers(&mqi))
+        .chain(services::headers())
         .chain([("iqr.f90".to_owned(), fortran_module::source(&records))]);
     for (name, text) in includes {
         write(&committed.join("include").join(name), &text);

@@ -3,4 +3,6 @@
 pub mod maq;
 pub mod mqi;
 pub mod pams;
+pub mod recio;
+pub mod sas;
 pub mod vms;

@@ -14,11 +14,14 @@ mod message;
 mod queue;
 mod region;
 mod runs;
+pub mod service;
 mod sys;
 #[cfg(test)]
 mod trials;
 pub mod vms;
+pub mod wire;
 
 pub use compat::mqi::admin as mq;
 pub use compat::pams::group as dmq;
+pub use compat::{recio, sas};
 pub use error::{Error, ErrorKind, Result};

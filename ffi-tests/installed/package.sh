@@ -35,6 +35,7 @@ iqr create --group iqr
 iqr add coils --journaled
 printf '[GLOBAL]\nHub=SHARED\nListen=127.0.0.1\n[INCOMING]\nQueueName=COILS\n' >/etc/iqr/mill.ini
 echo 'IQR_WEB_OPTIONS="--router mill --interval 50ms"' >/etc/default/iqr
+echo 'CMLQUEUED_OPTIONS="--host 127.0.0.1"' >>/etc/default/iqr
 trap 'jobs -p | xargs -r kill' EXIT
 start iqr-router@ mill
 start iqr-web ''
@@ -42,6 +43,12 @@ until qit /id=coils /node=127.0.0.1 "through the router"; do sleep 0.05; done
 metrics() (exec 3<>/dev/tcp/127.0.0.1/9393 && printf 'GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n' >&3 && cat <&3)
 until metrics | grep '^iqr_route_received_total.* 1$' >/dev/null; do sleep 0.05; done
 until metrics | grep '^iqr_queue_messages{.* 1$'; do sleep 0.05; done
+iqr create CMLQUEUE --group iqr
+start cmlqueued ''
+until iqr recio 'enqueue(people, host=127.0.0.1)' Ada; do sleep 0.05; done
+test "$(iqr receive people --hub CMLQUEUE)" = Ada
+kill $! && wait $!
+iqr destroy CMLQUEUE --yes >&2
 
 dpkg --purge iqr >/dev/null
 test ! -e /usr/bin/iqr && test ! -e /usr/include/iqr && ls /var/lib/iqr

@@ -7,10 +7,11 @@ use std::panic::{self, AssertUnwindSafe};
 use super::Status;
 use crate::compat::mqi;
 use crate::compat::pams::{numbering, tables};
+use crate::service::{self, Rc};
 use crate::sys::process::FirstUse;
 use crate::vms::condition::{Condition, ss};
 use crate::vms::descriptor::LongDescriptor;
-use crate::vms::failure::{Failure, Outcome};
+use crate::vms::failure::{Failure, Outcome, set_detail};
 
 /// The hook belongs to the library's own copy of the Rust runtime, not to the program.
 #[inline(always)]
@@ -58,6 +59,14 @@ pub fn pams(call: impl FnOnce() -> Result<tables::Status, tables::Status>) -> c_
 #[inline(always)]
 pub fn mqi(call: impl FnOnce() -> mqi::Completion) -> mqi::Completion {
     catch(|| Ok(call())).unwrap_or(Err(mqi::Reason(mqi::tables::MQRC_UNEXPECTED_ERROR)))
+}
+
+pub fn rc(call: impl FnOnce() -> service::Result<Rc>) -> Rc {
+    let tell = |fault: service::Fault| {
+        set_detail(&fault.text);
+        fault.rc
+    };
+    catch(|| Ok(call().unwrap_or_else(tell))).unwrap_or(Rc::Failed)
 }
 
 pub fn text(call: impl FnOnce() -> Outcome<*const c_char>) -> *const c_char {

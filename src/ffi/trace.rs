@@ -11,6 +11,7 @@ use crate::compat::mqi::Reason;
 use crate::compat::mqi::tables::MQCC_FAILED;
 use crate::compat::pams::numbering;
 use crate::hub::Timestamp;
+use crate::service::Rc;
 use crate::sys::process::FirstUse;
 use crate::sys::trace_log::{self, TraceLog};
 use crate::vms::condition::Condition;
@@ -63,6 +64,7 @@ pub enum Returns {
     PamsStatus,
     /// In the last two arguments.
     MqReason,
+    Rc,
     Number,
     Nothing,
 }
@@ -103,13 +105,44 @@ fn unnoticed<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
 /// # Safety
 /// `raw` must be the arguments of that call.
 pub unsafe fn begin<'a>(call: &'a Call, raw: &'a [Raw]) -> Option<Begun<'a>> {
+    // SAFETY: the same promise.
+    begin_showing(call, raw, || unsafe { show(call, raw, false) })
+}
+
+/// For a call that shows its own arguments.
+pub fn around(
+    name: &'static str,
+    may_linger: bool,
+    arguments: impl FnOnce() -> String,
+    work: impl FnOnce() -> Rc,
+) -> Rc {
+    if is_off() {
+        return work();
+    }
+    let call = Call {
+        name,
+        arguments: &[],
+        first_length: 0,
+        returns: Returns::Rc,
+        may_linger,
+    };
+    let begun = begin_showing(&call, &[], arguments);
+    let rc = work();
+    end(begun, rc as c_long);
+    rc
+}
+
+fn begin_showing<'a>(
+    call: &'a Call,
+    raw: &'a [Raw],
+    arguments: impl FnOnce() -> String,
+) -> Option<Begun<'a>> {
     static LOG: FirstUse<Option<TraceLog>> = FirstUse::new();
     unnoticed(|| {
         let log = LOG.get_or_init(TraceLog::from_env).as_ref();
         IS_OFF.store(log.is_none(), Ordering::Relaxed);
         let log = log?;
-        // SAFETY: the same promise.
-        let shown = format!("{}({})", call.name, unsafe { show(call, raw, false) });
+        let shown = format!("{}({})", call.name, arguments());
         if call.may_linger {
             write(log, &format!("{shown} ..."));
         }
@@ -180,6 +213,10 @@ fn status(returns: &Returns, value: c_long) -> (String, bool) {
             None => format!(" = %X{:08X}", value as u32),
         },
         Returns::MqReason => return (format!(" = {}", Reason(value.abs() as i32)), value >= 0),
+        Returns::Rc => {
+            let name = Rc::of(value as i32).unwrap_or(Rc::Failed).name();
+            return (format!(" = {}", name.to_string_lossy()), value == 0);
+        }
         Returns::PamsStatus => {
             let status = numbering::inward(value as i32);
             let text = match status.and_then(|status| status.describe()) {

@@ -62,7 +62,8 @@ impl Location {
         })
     }
 
-    pub(crate) fn regions_from_env() -> PathBuf {
+    /// For one who names the folder of containers itself.
+    pub fn regions_from_env() -> PathBuf {
         setting("REGION_DIR").unwrap_or("/dev/shm".into()).into()
     }
 

@@ -14,6 +14,7 @@ pub mod process;
 pub mod processes;
 pub mod publish;
 pub mod reentry;
+pub mod socket;
 pub mod streams;
 pub mod trace_log;
 

@@ -32,6 +32,7 @@ extern "C" fn open_fork_gate() {
 extern "C" fn start_child() {
     FORKS.fetch_add(1, Ordering::Relaxed);
     super::keeper::disown_all();
+    super::socket::disown_all();
     open_fork_gate();
 }
 

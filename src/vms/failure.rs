@@ -21,17 +21,22 @@ thread_local! {
     static COUNT: Cell<u32> = const { Cell::new(0) };
 }
 
+#[cold]
+pub fn set_detail(detail: impl fmt::Display) {
+    DETAIL.with_borrow_mut(|bytes| {
+        let mut room = &mut bytes[..DETAIL_BYTES - 1];
+        // A longer sentence is cut short.
+        let _ = write!(room, "{detail}");
+        let end = DETAIL_BYTES - 1 - room.len();
+        bytes[end] = 0;
+    });
+    COUNT.set(COUNT.get().wrapping_add(1));
+}
+
 impl Failure {
     #[cold]
     pub fn new(condition: Condition, detail: impl fmt::Display) -> Self {
-        DETAIL.with_borrow_mut(|bytes| {
-            let mut room = &mut bytes[..DETAIL_BYTES - 1];
-            // A longer sentence is cut short.
-            let _ = write!(room, "{detail}");
-            let end = DETAIL_BYTES - 1 - room.len();
-            bytes[end] = 0;
-        });
-        COUNT.set(COUNT.get().wrapping_add(1));
+        set_detail(detail);
         Self(condition)
     }
 }

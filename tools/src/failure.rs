@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use iqr::ErrorKind;
+use iqr::service::{Fault, Rc};
 use iqr::vms::condition::Condition;
 
 use crate::{escape, progress};
@@ -123,6 +124,19 @@ impl From<iqr::Error> for Failure {
             hint: hint(error.kind()),
             ..Self::new(status, error.to_string())
         }
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(Fault { rc, text }: Fault) -> Self {
+        let status = match rc {
+            Rc::Invalid => Status::Usage,
+            Rc::NoQueue => Status::NotFound,
+            Rc::Full | Rc::Busy => Status::FullOrInUse,
+            Rc::NotAllowed => Status::NoPermission,
+            _ => Status::Failed,
+        };
+        Self::new(status, text)
     }
 }
 

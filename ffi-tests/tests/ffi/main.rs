@@ -22,5 +22,6 @@ mod packaging;
 mod pams;
 mod release;
 mod sandbox;
+mod services;
 
 use iqr::vms::condition;

@@ -26,6 +26,7 @@ fn documented() -> BTreeSet<String> {
                 .flat_map(|&convention| call.symbols(convention))
         })
         .chain(of_pams)
+        .chain(crate::services::documented())
         .chain(MQI_CALLS.iter().map(|(name, _)| name.to_string()))
         .collect()
 }

@@ -15,6 +15,7 @@ pub mod names;
 mod port_check;
 pub mod qit;
 mod queues;
+mod recio;
 pub mod remote;
 mod rescue;
 pub mod router;
@@ -165,6 +166,13 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
                 router::certificates::Certificates,
                 router::certificates::run
             ),
+        ],
+    ),
+    (
+        "The queue server, for recio and SAS",
+        &[
+            router::cmlqueued::COMMAND,
+            plain!("recio", recio::Recio, recio::run),
         ],
     ),
     (

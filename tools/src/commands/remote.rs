@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, ValueHint};
-use iqr::hub::{Header, Message, Timestamp};
+use iqr::hub::Message;
 use iqr::vms::logical;
 use iqr::{Error, ErrorKind};
 use serde_json::Value;
@@ -13,13 +13,11 @@ use crate::dump::Letter;
 use crate::failure::{Failure, Outcome, Status};
 use crate::router::config::{Node, TlsFiles, USUAL_HEARTBEAT, USUAL_PORT};
 use crate::router::halt::Halt;
-use crate::router::mark::Position;
 use crate::router::net::tls::Credentials;
 use crate::router::net::{self, Call, Fault, Link, Received};
 use crate::router::server::{host_name, node_name};
 use crate::router::wire::{
-    BatchWriter, Carried, Code, Frame, OUT_OF_TURN, Open, Purpose, Refusal, VERSION,
-    frame_bytes_for,
+    Carried, Code, Frame, OUT_OF_TURN, Open, Purpose, Refusal, VERSION, frame_bytes_for,
 };
 
 #[derive(Args)]
@@ -125,6 +123,7 @@ impl Client {
             node: certified.map_or_else(host_name, node_name),
             queue,
             stream: String::new(),
+            terms: String::new(),
         };
         let halt = Halt::default();
         let call = Call {
@@ -184,21 +183,14 @@ impl Client {
             );
             return Err(refused(&self.node, Refusal::new(Code::TooLong, text)));
         }
-        let mut batch = BatchWriter::default();
-        let position = Position {
-            sequence: 1,
-            ..Position::default()
-        };
-        batch.push(&Carried {
-            position,
+        let message = Carried {
             priority: letter.priority,
             is_durable: letter.durable,
             is_pinned: letter.pinned,
             properties: &letter.properties,
-            body,
-            ..Carried::default()
-        });
-        self.link.send_bytes(batch.finish());
+            ..Carried::of_client(body)
+        };
+        self.link.send_bytes(message.to_frame());
         self.await_confirmation("; the message may or may not be on the queue")
     }
 
@@ -212,7 +204,7 @@ impl Client {
                     return None;
                 };
                 batch.unpack(&mut messages).ok()?;
-                Some(messages.first().map(copy_of))
+                Some(messages.first().map(Carried::to_message))
             })?;
             if fetched.is_some() || !waits {
                 return Ok(fetched);
@@ -241,24 +233,5 @@ impl Drop for Client {
         let deadline = std::time::Instant::now() + std::time::Duration::from_secs(2);
         self.halt
             .sleep(Some(deadline), || self.link.fault().is_some());
-    }
-}
-
-fn copy_of(message: &Carried<'_>) -> Message {
-    let header = Header {
-        sequence: message.position.sequence,
-        epoch: message.position.epoch,
-        written: message.written.unwrap_or_else(Timestamp::now),
-        body_bytes: message.body.len(),
-        priority: message.priority,
-        durable: message.is_durable,
-        pinned: message.is_pinned,
-        deliveries: 1,
-        recovered: message.was_seen,
-    };
-    Message {
-        header,
-        properties: message.properties.into(),
-        body: message.body.into(),
     }
 }

@@ -1,12 +1,13 @@
-//! The router's log, on standard error. A reader that falls behind costs lines, never traffic.
+//! The router's log, on standard error or in a file. A reader that falls behind costs lines, never traffic.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Write};
 use std::net::IpAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, SyncSender};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,7 @@ const STRANGERS_SHARE: usize = 5;
 const ALL_STRANGERS: usize = 100;
 const GUESTS_SHARE: usize = 30;
 
+static FILE: OnceLock<File> = OnceLock::new();
 static DROPPED: AtomicU64 = AtomicU64::new(0);
 static UNWRITTEN: AtomicU64 = AtomicU64::new(0);
 static LINES: LazyLock<SyncSender<String>> = LazyLock::new(|| {
@@ -35,12 +37,20 @@ static LINES: LazyLock<SyncSender<String>> = LazyLock::new(|| {
                 let cause = format!("{dropped} lines were left out, since nobody read the log");
                 line += &format(NONE, NONE, None, cause);
             }
-            let _ = io::stderr().write_all(line.as_bytes());
+            let _ = match FILE.get() {
+                Some(mut file) => file.write_all(line.as_bytes()),
+                None => io::stderr().write_all(line.as_bytes()),
+            };
             UNWRITTEN.fetch_sub(1, Ordering::Relaxed);
         }
     });
     sender
 });
+
+/// Before the first line.
+pub fn divert(file: File) {
+    FILE.get_or_init(|| file);
+}
 
 /// Peers choose some of the text, so it stays on its line and inside its quotes.
 fn format(route: &str, peer: &str, retry: Option<Duration>, cause: impl Display) -> String {

@@ -9,15 +9,15 @@ pub mod config;
 pub mod halt;
 mod hubs;
 pub mod incoming;
-mod log;
-pub mod mark;
+pub mod log;
 pub mod net;
 pub mod outgoing;
 pub mod server;
 mod status;
-pub mod wire;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use iqr::wire::{self, mark};
 
 /// A thread's panic must not take the other routes with it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -10,12 +10,12 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Handle;
 
 use super::channels::Initiator;
-use super::config::Config;
+use super::config::{Config, SERVICE_HUB};
 use super::hubs::Hubs;
 use super::incoming::{Door, Sessions};
 use super::net::tls::Credentials;
 use super::outgoing::{self, RunningRoute};
-use super::wire::MAX_NODE_BYTES;
+pub use super::wire::{host_name, node_name, short_name};
 use super::{lock, log, net};
 use crate::failure::{Failure, Outcome, Status};
 use crate::human::counted;
@@ -39,22 +39,6 @@ pub struct Router {
     settings: Mutex<Arc<Settings>>,
     routes: Mutex<Vec<Arc<RunningRoute>>>,
     initiator: Mutex<Option<Arc<Initiator>>>,
-}
-
-/// `ALPHA` for `alpha.plant.example`, as a message's header has it.
-pub fn short_name(node: &str) -> &str {
-    node.split('.').next().unwrap_or_default()
-}
-
-/// As the protocol allows it.
-pub fn node_name(name: &str) -> String {
-    let characters = name.chars().filter(char::is_ascii_graphic);
-    String::from_iter(characters.take(MAX_NODE_BYTES)).to_ascii_uppercase()
-}
-
-pub fn host_name() -> String {
-    let name = nix::unistd::gethostname().unwrap_or_default();
-    node_name(short_name(&name.to_string_lossy()))
 }
 
 impl Settings {
@@ -121,13 +105,21 @@ impl Router {
         *lock(&self.routes) = routes.collect();
 
         let config = &settings.config;
+        let work = match &config.service {
+            Some(service) => format!(
+                "the hub {SERVICE_HUB} in {}",
+                service.location.containers.display()
+            ),
+            None => format!(
+                "{}, {} incoming and {} polled",
+                counted(config.routes.len(), "route"),
+                config.incoming.len(),
+                config.polled.len(),
+            ),
+        };
         log::general(format_args!(
-            "{verb} as node {} on port {}, with {}, {} incoming and {} polled",
-            settings.node,
-            config.port,
-            counted(config.routes.len(), "route"),
-            config.incoming.len(),
-            config.polled.len(),
+            "{verb} as node {} on port {}, with {work}",
+            settings.node, config.port
         ));
         if let Some(warning) = settings.tls.as_ref().and_then(|tls| tls.warning()) {
             log::general(warning);
@@ -182,11 +174,15 @@ pub fn run(name: &str, load: impl Fn() -> Outcome<Settings>) -> Outcome {
         let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
     }
     let settings = Arc::new(load()?);
+    let location = match &settings.config.service {
+        Some(service) => service.location.clone(),
+        None => Location::from_env()?,
+    };
     let router = Arc::new(Router {
         name: name.into(),
         started: Timestamp::now(),
         runtime,
-        hubs: Hubs::new(Location::from_env()?),
+        hubs: Hubs::new(location),
         sessions: Sessions::default(),
         refused: AtomicU64::new(0),
         settings: Mutex::new(settings.clone()),

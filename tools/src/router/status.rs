@@ -6,7 +6,7 @@ use iqr::hub::{Hub, Timestamp};
 use serde_json::{Value, json};
 
 use super::board::Figures;
-use super::config::{Entrance, channel_title};
+use super::config::{Entrance, SERVICE_HUB, channel_title};
 use super::incoming::Visitor;
 use super::outgoing::{Hop, RunningRoute};
 use super::server::Router;
@@ -121,11 +121,31 @@ fn entrances(router: &Router, purpose: Purpose, entrances: &[Entrance]) -> Vec<V
     entrances.iter().map(entrance).collect()
 }
 
+/// The queue server's queues that clients have opened for one of the `purposes`.
+fn served(router: &Router, purposes: &[Purpose]) -> Vec<Value> {
+    let mut visitors = router.sessions.visitors();
+    visitors.retain(|it| purposes.contains(&it.purpose) && !it.queue.is_empty());
+    let queue = |theirs: &[Visitor]| {
+        json!({
+            "queue": theirs[0].queue,
+            "hub": SERVICE_HUB,
+            "group": null,
+            "depth": depth(router.hubs.get(SERVICE_HUB).ok().as_ref(), &theirs[0].queue),
+            "peers": Vec::from_iter(theirs.iter().map(peer)),
+        })
+    };
+    let by_queue = visitors.chunk_by(|one, other| one.queue == other.queue);
+    by_queue.map(queue).collect()
+}
+
 pub fn of(router: &Router) -> Value {
     let settings = router.settings();
     let config = &settings.config;
     let mut routes = router.routes();
     let mut incoming = entrances(router, Purpose::Write, &config.incoming);
+    incoming.extend(served(router, &[Purpose::Enqueue, Purpose::Station]));
+    let mut polled = entrances(router, Purpose::Read, &config.polled);
+    polled.extend(served(router, &[Purpose::Dequeue]));
     let mut held_back = BTreeMap::new();
     if let Some(initiator) = router.initiator()
         && let Some(manager) = initiator.manager()
@@ -147,7 +167,7 @@ pub fn of(router: &Router) -> Value {
         "batch_bytes": BATCH_BYTES,
         "routes": Vec::from_iter(routes.iter().map(|running| route(router, running))),
         "incoming": incoming,
-        "polled": entrances(router, Purpose::Read, &config.polled),
+        "polled": polled,
         "queue_manager": config.queue_manager,
         "held_back": held_back,
     })

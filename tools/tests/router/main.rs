@@ -11,6 +11,7 @@ mod host;
 #[path = "../utilities/http.rs"]
 mod http;
 mod lost_hubs;
+mod queue_server;
 mod quick_start;
 mod relay;
 mod routing;

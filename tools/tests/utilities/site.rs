@@ -12,7 +12,7 @@ use iqr::mq::{Family, Manager};
 use tempfile::TempDir;
 
 const LINKS: &str = "iqr iqu qit dqit dmpque dmpqlck iqr_test tcpiqr tcpiqrstat rtrdbs dmprtr lstrtr \
-     crtmqm strmqm endmqm dltmqm dspmq runmqsc runmqlsr runmqtrm";
+     crtmqm strmqm endmqm dltmqm dspmq runmqsc runmqlsr runmqtrm cmlqueued";
 
 pub struct Site(TempDir);
 

@@ -1,14 +1,15 @@
 //! Makes the hub, backup and listing of a new format. The manual says when to run it.
 
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use iqr::hub::{Hub, HubConfig, Outgoing, Properties, QueueConfig, Select, Timestamp};
 
-use super::stored::{HUB, copy_folder, listing};
+use super::stored::{HUB, SERVER_HUB, copy_folder, listing};
 use crate::installation::{Linking, quietly, source};
 use crate::sandbox::Sandbox;
-use crate::{mqi, pams};
+use crate::{mqi, pams, services};
 
 /// No test will live to see a message expire.
 const CENTURIES: Duration = Duration::from_secs(400 * 365 * 86_400);
@@ -218,17 +219,27 @@ fn generate() {
     .unwrap();
 }
 
+/// Keeps a backup of the hub that the program makes.
+fn store(sandbox: &Sandbox, program: &Path, hub: &str, name: &str) {
+    quietly(sandbox.command_with_tools(program).arg("make"));
+    let version = fs::read(sandbox.location().containers.join(hub).join("manifest")).unwrap()[8];
+    let backup = source(&format!("release/format-{version}/{name}"));
+    assert!(!backup.exists(), "a format's files are made once");
+    Hub::backup_to_file(sandbox.location(), hub, &backup).unwrap();
+}
+
 #[test]
 #[ignore = "writes into the checkout"]
 fn store_a_queue_manager() {
     let sandbox = Sandbox::new();
-    quietly(
-        sandbox
-            .command_with_tools(mqi::build(&sandbox, "release", Linking::Shared))
-            .arg("make"),
-    );
-    let version = fs::read(sandbox.location().containers.join("STORED/manifest")).unwrap()[8];
-    let backup = source(&format!("release/format-{version}/mq-backup"));
-    assert!(!backup.exists(), "a format's files are made once");
-    Hub::backup_to_file(sandbox.location(), "STORED", &backup).unwrap();
+    let program = mqi::build(&sandbox, "release", Linking::Shared);
+    store(&sandbox, &program, "STORED", "mq-backup");
+}
+
+#[test]
+#[ignore = "writes into the checkout"]
+fn store_a_queue_server() {
+    let sandbox = Sandbox::new();
+    let program = services::build(&sandbox, "release", Linking::Shared);
+    store(&sandbox, &program, SERVER_HUB, "server-backup");
 }

@@ -8,10 +8,11 @@ use iqr::hub::{Hub, Message, QueueInfo};
 
 use crate::installation::{Linking, quietly, source};
 use crate::sandbox::Sandbox;
-use crate::{mqi, pams};
+use crate::{mqi, pams, services};
 
 /// MessageQ's bus 1, group 1.
 pub const HUB: &str = "DMQ_1_1";
+pub const SERVER_HUB: &str = "CMLQUEUE";
 
 pub fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir(to).unwrap();
@@ -79,6 +80,12 @@ fn formats() -> Vec<PathBuf> {
     folders.take_while(|folder| folder.exists()).collect()
 }
 
+fn restore(sandbox: &Sandbox, backup: &Path, hub: &str) {
+    let mut iqr = sandbox.command_with_tools("iqr");
+    let restored = iqr.arg("restore").arg(backup).arg(hub).output().unwrap();
+    assert!(restored.status.success(), "{restored:?}");
+}
+
 fn assert_as_released(sandbox: &Sandbox, format: &Path) {
     quietly(pams::command(sandbox, "iqr").args(["verify", HUB]));
     let (found, released) = (
@@ -106,13 +113,7 @@ fn each_released_container_and_backup_opens() {
         assert_as_released(&sandbox, &format);
 
         let sandbox = Sandbox::new();
-        let restored = pams::command(&sandbox, "iqr")
-            .arg("restore")
-            .arg(format.join("backup"))
-            .arg(HUB)
-            .output()
-            .unwrap();
-        assert!(restored.status.success(), "{restored:?}");
+        restore(&sandbox, &format.join("backup"), HUB);
         assert_as_released(&sandbox, &format);
     }
 }
@@ -121,15 +122,18 @@ fn each_released_container_and_backup_opens() {
 fn each_released_queue_manager_opens() {
     for format in formats() {
         let sandbox = Sandbox::new();
-        let mut restore = sandbox.command_with_tools("iqr");
-        let restored = restore
-            .arg("restore")
-            .arg(format.join("mq-backup"))
-            .arg("STORED")
-            .output()
-            .unwrap();
-        assert!(restored.status.success(), "{restored:?}");
+        restore(&sandbox, &format.join("mq-backup"), "STORED");
         quietly(&mut sandbox.command_with_tools(mqi::build(&sandbox, "release", Linking::Shared)));
+    }
+}
+
+#[test]
+fn each_released_hub_of_a_queue_server_opens() {
+    for format in formats() {
+        let sandbox = Sandbox::new();
+        restore(&sandbox, &format.join("server-backup"), SERVER_HUB);
+        let program = services::build(&sandbox, "release", Linking::Shared);
+        quietly(&mut sandbox.command_with_tools(program));
     }
 }
 

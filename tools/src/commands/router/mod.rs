@@ -1,6 +1,8 @@
 //! The router's commands, and how they find and read its file.
 
+mod admission;
 pub mod certificates;
+pub mod cmlqueued;
 pub mod dmprtr;
 pub mod lstrtr;
 pub mod rtrdbs;

@@ -1,19 +1,16 @@
 //! `runmqlsr`: a router with no file, for the channels of one queue manager.
 
 use std::net::IpAddr;
-use std::path::PathBuf;
 
-use clap::{Parser, ValueHint};
-use ipnet::IpNet;
+use clap::Parser;
 use iqr::hub::Location;
 use iqr::mq::Manager;
 
+use super::admission::Admission;
 use crate::failure::{Failure, Outcome, Status};
 use crate::router::channels::control;
 use crate::router::channels::definition::USUAL_PORT;
-use crate::router::config::{
-    Config, LEAST_USUAL_CONNECTIONS, Peers, TlsFiles, USUAL_HEARTBEAT, values,
-};
+use crate::router::config::{Config, values};
 use crate::router::server::{self, Settings};
 
 /// Run a queue manager's channels, both senders and receivers. SIGTERM stops
@@ -35,15 +32,8 @@ pub struct Runmqlsr {
     /// Accepted and ignored
     #[arg(short = 'b', value_name = "BACKLOG")]
     _backlog: Option<u32>,
-    /// The most connections to its receivers, of which one address may have half
-    #[arg(long, value_name = "N", default_value_t = LEAST_USUAL_CONNECTIONS, value_parser = values::connections)]
-    max_connections: usize,
-    /// Addresses and networks that may connect without a certificate [default: this host only]
-    #[arg(long, value_name = "NETWORKS", value_delimiter = ',', value_parser = values::network)]
-    allow: Vec<IpNet>,
-    /// This host's file from iqr certificates, for channels with SSLCIPH. SIGHUP reads it again
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    certificate: Option<PathBuf>,
+    #[command(flatten)]
+    admission: Admission,
 }
 
 /// It lets go of the hub again, which the router attaches for itself.
@@ -64,23 +54,8 @@ pub fn run(command: &Runmqlsr) -> Outcome {
     };
     check_unserved(&location, &name)?;
     let config = Config {
-        node: None,
-        listen: command.listen,
-        port: command.port,
-        heartbeat: USUAL_HEARTBEAT,
-        max_connections: command.max_connections,
-        allow: command.allow.clone(),
-        tls: command.certificate.clone().map(|certificate| TlsFiles {
-            certificate,
-            key: None,
-            authority: None,
-        }),
-        status_peers: Peers::default(),
-        incoming: Vec::new(),
-        polled: Vec::new(),
-        routes: Vec::new(),
         queue_manager: Some(name),
-        channel_peers: Peers::default(),
+        ..command.admission.config(command.listen, command.port)
     };
     server::run("RUNMQLSR", || Settings::new(config.clone()))
 }

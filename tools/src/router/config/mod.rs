@@ -11,6 +11,9 @@ use std::time::Duration;
 
 use ipnet::IpNet;
 use iqr::dmq::GroupId;
+use iqr::hub::Location;
+use iqr::recio::History;
+pub use iqr::wire::{channel_of, channel_title};
 
 use crate::text_file::Remarks;
 
@@ -18,7 +21,8 @@ pub const USUAL_PORT: u16 = 3000;
 pub const USUAL_HEARTBEAT: Duration = Duration::from_secs(5);
 pub const LEAST_USUAL_CONNECTIONS: usize = 512;
 const USUAL_RETRY: Duration = Duration::from_secs(60);
-const CHANNEL_PREFIX: &str = "mq:";
+/// In the queue server's root.
+pub const SERVICE_HUB: &str = "CMLQUEUE";
 const MAX_NODES: usize = 4;
 const MAX_DESTINATIONS: usize = 16;
 
@@ -40,6 +44,19 @@ pub struct Config {
     /// Whose MQ channels to run. They are defined in its hub.
     pub queue_manager: Option<String>,
     pub channel_peers: Peers,
+    pub service: Option<Service>,
+    /// False if the settings are a command's options.
+    pub has_file: bool,
+}
+
+/// What makes a router the queue server.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Service {
+    pub location: Location,
+    pub buffer_bytes: usize,
+    pub max_queues: usize,
+    pub history: History,
+    pub is_verbose: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -108,6 +125,16 @@ pub struct Node {
     pub port: u16,
 }
 
+impl Config {
+    /// What the operator is to do, of the two ways to give a setting.
+    pub fn advice(&self, line: impl fmt::Display, option: impl fmt::Display) -> String {
+        match self.has_file {
+            true => format!("add {line} under [GLOBAL]"),
+            false => format!("start with {option}"),
+        }
+    }
+}
+
 impl Route {
     /// For people.
     pub fn name(&self) -> String {
@@ -117,15 +144,6 @@ impl Route {
             _ => self.queue.clone(),
         }
     }
-}
-
-/// Stands for a channel where queues are named, whose names are in upper case.
-pub fn channel_title(name: &str) -> String {
-    format!("{CHANNEL_PREFIX}{name}")
-}
-
-pub fn channel_of(title: &str) -> Option<&str> {
-    title.strip_prefix(CHANNEL_PREFIX)
 }
 
 impl Node {

@@ -11,8 +11,6 @@ use iqr::vms::name;
 use super::Peers;
 use crate::text_file::{is_blank, shown};
 
-/// Short enough to be a part of a key in the hub.
-const MAX_HOST_BYTES: usize = 100;
 const TIMES: RangeInclusive<f64> = 0.01..=86_400.0;
 
 /// The items of `a, b` or `(a, b)`.
@@ -91,13 +89,7 @@ pub fn time(text: &str, unit_seconds: f64) -> Result<Duration, String> {
 
 /// In lower case.
 pub fn host(text: &str) -> Result<String, String> {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-$".contains(&byte);
-    let is_name = (1..=MAX_HOST_BYTES).contains(&text.len()) && text.bytes().all(is_allowed);
-    // The resolver would take 1.23 or 010.1.1.1 for some other address.
-    let is_numeric = text
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'.');
-    if is_name && !is_numeric || text.parse::<IpAddr>().is_ok() {
+    if iqr::service::is_host(text) {
         return Ok(text.to_ascii_lowercase());
     }
     Err(format!("'{}' is not a host's name or address", shown(text)))

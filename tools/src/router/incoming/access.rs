@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use crate::router::config::{Config, Entrance, Peers};
+use crate::router::config::{Config, Entrance, Peers, Service};
 use crate::router::wire::{Code, Open, Purpose, Refusal};
 
 #[derive(Debug, Clone)]
@@ -20,6 +20,8 @@ pub enum Grant {
     Status,
     /// To the receivers of this queue manager, whose definitions have the last word.
     Channels(String),
+    /// To any queue of the queue server.
+    Service(Service),
 }
 
 pub struct Denial {
@@ -58,12 +60,19 @@ pub fn grant(config: &Config, peer: &Peer, open: &Open) -> Result<Grant, Denial>
         .iter()
         .any(|network| network.contains(&address));
     if !(peer.is_this_host || peer.names.is_some() || is_listed) {
+        let list = if config.has_file {
+            "an Allow line"
+        } else {
+            "the server's --allow"
+        };
+        let advice = config.advice(
+            format_args!("the line Allow={address}"),
+            format_args!("--allow={address}"),
+        );
         return deny(
             Code::NotAllowed,
-            format!("{address} has no certificate, and is not in an Allow line"),
-            format!(
-                "to let it in, add the line Allow={address} under [GLOBAL], or use certificates"
-            ),
+            format!("{address} has no certificate, and is not in {list}"),
+            format!("to let it in, {advice}, or use certificates"),
         );
     }
     if peer.names.as_ref().is_some_and(Vec::is_empty) {
@@ -94,6 +103,19 @@ pub fn grant(config: &Config, peer: &Peer, open: &Open) -> Result<Grant, Denial>
         }
     };
     match open.purpose {
+        Purpose::Enqueue | Purpose::Dequeue | Purpose::Station => match &config.service {
+            Some(service) => Ok(Grant::Service(service.clone())),
+            None => deny(
+                Code::Failed,
+                "this is a router, and not a queue server".into(),
+                "the client needs the port of cmlqueued".into(),
+            ),
+        },
+        _ if config.service.is_some() && open.purpose != Purpose::Status => deny(
+            Code::NoQueue,
+            "this is a queue server, and not a router".into(),
+            "the peer needs the port of tcpiqr or runmqlsr".into(),
+        ),
         Purpose::Write => entrance(&config.incoming, "INCOMING", "incoming").map(Grant::Write),
         Purpose::Read => entrance(&config.polled, "OUTGOING", "polled").map(Grant::Read),
         Purpose::Channel | Purpose::Ping => match &config.queue_manager {

@@ -193,6 +193,9 @@ async fn identify(
     if net::tune(&socket).is_err() || !matches!(socket.peek(&mut first).await, Ok(1)) {
         return Err(Fault::Closed);
     }
+    if router.settings().config.service.is_some() {
+        net::limit_unacknowledged(&socket);
+    }
     let own = socket.local_addr().map(|own| own.ip().to_canonical());
     let mut peer = Peer {
         address,
@@ -203,9 +206,13 @@ async fn identify(
         return Ok((Box::new(socket), peer));
     }
     let Some(credentials) = router.settings().tls.clone() else {
-        let cause = "the peer speaks TLS; add a Certificate line under [GLOBAL]";
-        refuse(&mut socket, Refusal::new(Code::Protocol, cause)).await;
-        return Err(Fault::Broken(cause.into()));
+        let advice = router
+            .settings()
+            .config
+            .advice("a Certificate line", "--certificate");
+        let cause = format!("the peer speaks TLS; {advice}");
+        refuse(&mut socket, Refusal::new(Code::Protocol, &cause)).await;
+        return Err(Fault::Broken(cause));
     };
     let stream = credentials.acceptor.accept(socket).await;
     let stream = stream.map_err(|error| Fault::Broken(format!("TLS: {}", tls::explain(&error))))?;

@@ -1,14 +1,12 @@
 //! Where a connection's messages go: a queue with its dead-letter queue, a MessageQ group, or an MQ channel.
 
 use iqr::dmq::{Gateway, Profile};
-use iqr::hub::{Hub, Outgoing, Transaction, Writer};
+use iqr::hub::{Hub, MAX_REASON_BYTES, Outgoing, Transaction, Writer};
 use iqr::{Error, ErrorKind};
 
 use super::channel::ChannelEnd;
 use crate::router::config::Entrance;
 use crate::router::hubs::Hubs;
-
-const MAX_REASON_BYTES: usize = 255;
 
 pub struct Inlet {
     pub hub: Hub,

@@ -1,4 +1,4 @@
-//! Connections that others open: routers and clients that write, clients that poll, and operators.
+//! Connections that others open: routers and clients that write, clients that poll, the queue server's, and operators.
 
 mod access;
 mod channel;
@@ -6,6 +6,7 @@ mod door;
 mod inlet;
 mod polling;
 mod receiving;
+mod service;
 mod session;
 mod sessions;
 pub mod streams;

@@ -9,7 +9,7 @@ use iqr::ErrorKind;
 
 use super::access::{Denial, Grant, Peer};
 use super::door::turn_away;
-use super::{channel, polling, receiving};
+use super::{channel, polling, receiving, service};
 use crate::router::board::{Gauge, State};
 use crate::router::halt::Halt;
 use crate::router::mark::Mark;
@@ -101,6 +101,15 @@ impl Session {
         }
     }
 
+    /// Whether its coming and going is news.
+    fn is_lasting(&self) -> bool {
+        !self.open.stream.is_empty() && !self.open.purpose.is_service()
+    }
+
+    pub fn is_verbose(&self) -> bool {
+        matches!(&self.grant, Grant::Service(service) if service.is_verbose)
+    }
+
     pub fn log(&self, cause: impl std::fmt::Display) {
         log::of_guest(&self.open.title(), (&self.node, self.peer.address), cause);
     }
@@ -127,9 +136,7 @@ pub fn start(router: &Arc<Router>, peer: Peer, open: Open, grant: Grant) -> Resu
         grant,
         halt: Halt::default(),
     });
-    router
-        .sessions
-        .add(&session, router.settings().config.max_connections)?;
+    router.sessions.add(&session, &router.settings().config)?;
     let (link, socket) = Link::new(session.halt.waiter.clone());
     let (own_router, own_session) = (router.clone(), session.clone());
     let thread = thread::Builder::new().name(format!("in {}", session.open.queue));
@@ -158,12 +165,13 @@ fn run(router: &Router, session: &Arc<Session>, link: Link) {
     let work = AssertUnwindSafe(|| match &session.grant {
         Grant::Write(entrance) => receiving::serve(&mut visit, entrance),
         Grant::Read(entrance) => polling::serve(&mut visit, entrance),
+        Grant::Service(service) => service::serve(&mut visit, service),
         Grant::Status => visit.show_status(),
         Grant::Channels(manager) => channel::serve(&mut visit, manager),
     });
     let fault_of_ours = |_| Err(End::Abruptly("the router met an internal fault".into()));
     let Err(end) = panic::catch_unwind(work).unwrap_or_else(fault_of_ours);
-    let is_routine = matches!(end, End::Closed) && session.open.stream.is_empty();
+    let is_routine = matches!(end, End::Closed) && !session.is_lasting();
     let is_turned_away = matches!(end, End::TurningAway(_));
     let cause = match end {
         End::Refusing(refusal) | End::TurningAway(refusal) => {
@@ -175,7 +183,7 @@ fn run(router: &Router, session: &Arc<Session>, link: Link) {
     };
     if is_turned_away {
         turn_away(router, &session.open.title(), &session.peer.name(), &cause);
-    } else if !is_routine {
+    } else if !is_routine || session.is_verbose() {
         session.log(format_args!("closed: {cause}"));
     }
     // Before a successor can say that it is up.
@@ -183,7 +191,7 @@ fn run(router: &Router, session: &Arc<Session>, link: Link) {
         .gauge
         .set(State::Down, if is_routine { "" } else { &cause }, None);
     drop(visit.link);
-    if router.sessions.remove(session) && session.open.stream.is_empty() {
+    if router.sessions.remove(session) && !session.is_lasting() {
         visit.gauge.set(State::Up, "", None);
     }
 }
@@ -204,7 +212,7 @@ impl Visit<'_> {
             },
         }));
         self.gauge.set(State::Up, "", None);
-        if !self.session.open.stream.is_empty() {
+        if self.session.is_lasting() || self.session.is_verbose() {
             self.session.log("connected");
         }
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::access::{self, Denial, Grant};
 use super::session::{Session, VisitorKey};
 use crate::router::board::Gauge;
+use crate::router::config::Config;
 use crate::router::lock;
 use crate::router::server::Settings;
 use crate::router::wire::{Code, Purpose, Refusal};
@@ -45,7 +46,7 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub(super) fn add(&self, session: &Arc<Session>, limit: usize) -> Result<(), Denial> {
+    pub(super) fn add(&self, session: &Arc<Session>, config: &Config) -> Result<(), Denial> {
         let mut list = lock(&self.list);
         // One that will be replaced makes room for its successor, but only once.
         let mut stale = list.open.iter().filter(|other| session.replaces(other));
@@ -56,7 +57,7 @@ impl Sessions {
         let limit = if kind(session).is_some() {
             MAX_ONLOOKERS
         } else {
-            limit
+            config.max_connections
         };
         let rivals = Vec::from_iter(
             list.open
@@ -85,7 +86,10 @@ impl Sessions {
         };
         Err(Denial {
             refusal: Refusal::new(code, text),
-            advice: "MaxConnections under [GLOBAL] sets the limit".into(),
+            advice: match config.has_file {
+                true => "MaxConnections under [GLOBAL] sets the limit".into(),
+                false => "--max-connections sets the limit".into(),
+            },
         })
     }
 

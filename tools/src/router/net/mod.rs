@@ -1,6 +1,8 @@
 //! Sockets, on tokio.
 
 mod dial;
+#[cfg(test)]
+mod frame_tests;
 mod link;
 mod pump;
 pub mod tls;
@@ -44,4 +46,10 @@ pub fn tune(socket: &TcpStream) -> io::Result<()> {
         .with_retries(6);
     SockRef::from(socket).set_tcp_keepalive(&probes)?;
     socket.set_nodelay(true)
+}
+
+/// No probe goes out while data is unacknowledged, so a client that vanished before its answer would keep
+/// its queue for a quarter of an hour. Not for a router's links, which may stand still at a full queue.
+pub fn limit_unacknowledged(socket: &TcpStream) {
+    let _ = SockRef::from(socket).set_tcp_user_timeout(Some(Duration::from_secs(120)));
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use iqr::service::Wrapper;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::client::{Resumption, WebPkiServerVerifier};
 use rustls::crypto::ring;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::WebPkiClientVerifier;
-use rustls::{ClientConfig, RootCertStore, ServerConfig};
+use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConfig, StreamOwned};
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::router::config::TlsFiles;
@@ -67,6 +68,18 @@ impl Credentials {
         refused.or(self
             .ends_soon
             .then(|| "this host's certificate expires within 30 days".into()))
+    }
+
+    /// For the library's client, which blocks.
+    pub fn wrapper(&self, host: &str) -> Wrapper {
+        let (config, host) = (self.connector.config().clone(), host.to_owned());
+        Arc::new(move |mut socket| {
+            let name = ServerName::try_from(host.clone()).map_err(io::Error::other)?;
+            let mut tls = ClientConnection::new(config.clone(), name).map_err(io::Error::other)?;
+            let shaken = tls.complete_io(&mut socket);
+            shaken.map_err(|error| io::Error::other(explain(&error)))?;
+            Ok(Box::new(StreamOwned::new(tls, socket)))
+        })
     }
 
     pub fn load(files: &TlsFiles) -> Result<Self, String> {

@@ -36,6 +36,7 @@ impl Caller<'_> {
                 node: settings.node.clone(),
                 queue: self.destination.queue.clone(),
                 stream: self.stream.clone(),
+                terms: String::new(),
             },
         };
         // The file has lost its certificate, and this route is about to be replaced.

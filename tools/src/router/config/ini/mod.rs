@@ -154,6 +154,8 @@ fn read_global(global: &Block<'_>, folder: &Path, remarks: &mut Remarks) -> Conf
         incoming: Vec::new(),
         polled: Vec::new(),
         routes: Vec::new(),
+        service: None,
+        has_file: true,
         queue_manager: global.get("QueueManager", remarks, values::queue_manager),
         channel_peers: peers(global, "ChannelPeers", remarks),
     }

@@ -1,11 +1,13 @@
 //! The frame that carries messages.
 
-use iqr::codec::{Decoder, Encoder};
-use iqr::hub::{Delivery, MAX_PRIORITY, Outgoing, Properties, Reader, Select, Timestamp};
-use iqr::{Error, ErrorKind};
+use crate::codec::{Decoder, Encoder};
+use crate::hub::{
+    Delivery, Header, MAX_PRIORITY, Message, Outgoing, Properties, Reader, Select, Timestamp,
+};
+use crate::{Error, ErrorKind};
 
+use super::mark::Position;
 use super::{BATCH, HEADER_BYTES, seal};
-use crate::router::mark::Position;
 
 /// The limit on the payload of a batch that has more than one message.
 pub const BATCH_BYTES: usize = 256 << 10;
@@ -58,6 +60,60 @@ impl<'a> Batch<'a> {
 }
 
 impl<'a> Carried<'a> {
+    /// All but the properties and the body.
+    #[inline]
+    pub fn of(position: Position, header: &Header) -> Self {
+        Self {
+            position,
+            written: Some(header.written),
+            priority: header.priority,
+            is_durable: header.durable,
+            is_pinned: header.pinned,
+            was_seen: header.deliveries > 1 || header.recovered,
+            properties: &[],
+            body: &[],
+        }
+    }
+
+    /// For a client, whose positions mean nothing.
+    pub fn of_client(body: &'a [u8]) -> Self {
+        let position = Position {
+            sequence: 1,
+            ..Position::default()
+        };
+        Self {
+            position,
+            body,
+            ..Self::default()
+        }
+    }
+
+    /// A frame with just this message.
+    pub fn to_frame(&self) -> Vec<u8> {
+        let mut batch = BatchWriter::default();
+        batch.push(self);
+        batch.finish()
+    }
+
+    pub fn to_message(&self) -> Message {
+        let header = Header {
+            sequence: self.position.sequence,
+            epoch: self.position.epoch,
+            written: self.written.unwrap_or_else(Timestamp::now),
+            body_bytes: self.body.len(),
+            priority: self.priority,
+            durable: self.is_durable,
+            pinned: self.is_pinned,
+            deliveries: 1,
+            recovered: self.was_seen,
+        };
+        Message {
+            header,
+            properties: self.properties.into(),
+            body: self.body.into(),
+        }
+    }
+
     #[inline]
     fn decode(queue: u64, epoch: u64, fields: &mut Decoder<'a>) -> Option<Self> {
         let (sequence, written) = (fields.u64()?, fields.u64()?);
@@ -153,20 +209,14 @@ impl BatchWriter {
     pub fn take<T>(
         &mut self,
         reader: &mut Reader,
-        admit: impl FnOnce(&Delivery<'_>) -> iqr::Result<(Position, T)>,
-    ) -> iqr::Result<Option<T>> {
+        admit: impl FnOnce(&Delivery<'_>) -> crate::Result<(Position, T)>,
+    ) -> crate::Result<Option<T>> {
         let length = self.frame.len();
         let taken = reader.hold_with(&Select::FIRST, |found| {
             let (header, (position, value)) = (found.header(), admit(found)?);
             let message = Carried {
-                position,
-                written: Some(header.written),
-                priority: header.priority,
-                is_durable: header.durable,
-                is_pinned: header.pinned,
-                was_seen: header.deliveries > 1 || header.recovered,
                 properties: found.stored_properties(),
-                body: &[],
+                ..Carried::of(position, header)
             };
             if !self.begin(&message, header.body_bytes) {
                 return Err(Error::new(ErrorKind::BufferTooSmall, "the batch is full"));

@@ -3,12 +3,15 @@
 #[path = "../../../../src/trials.rs"]
 mod trials;
 
+use std::time::Duration;
+
 use fastrand::Rng;
 use iqr::hub::{Properties, Timestamp};
 
-use super::*;
-use crate::router::mark::Position;
+use crate::router::mark::{Mark, Position};
 use crate::router::net;
+use iqr::service::{Disposal, Fault, Rc};
+use iqr::wire::*;
 
 fn bytes(random: &mut Rng, most: usize) -> Vec<u8> {
     Vec::from_iter((0..random.usize(..=most)).map(|_| random.u8(..)))
@@ -59,23 +62,21 @@ fn sound_batch(random: &mut Rng) -> Vec<u8> {
 /// It must also come back as it was made.
 fn sound_frame(random: &mut Rng) -> Vec<u8> {
     let time = Duration::from_millis(random.u32(..).into());
-    let frame = match random.u8(..10) {
+    use Purpose::*;
+    let purposes = [
+        Write, Read, Status, Channel, Ping, Enqueue, Dequeue, Station,
+    ];
+    let purpose = random.choice(purposes).unwrap();
+    let frame = match random.u8(..12) {
         0 | 1 => Frame::Open(Open {
             version: random.u16(1..),
-            purpose: random
-                .choice([
-                    Purpose::Write,
-                    Purpose::Read,
-                    Purpose::Status,
-                    Purpose::Channel,
-                    Purpose::Ping,
-                ])
-                .unwrap(),
+            purpose,
             is_impatient: random.bool(),
             heartbeat: time,
             node: word(random, 64),
             queue: word(random, 16),
             stream: word(random, 160),
+            terms: word(random, if purpose.is_service() { 160 } else { 0 }),
         }),
         2 => Frame::Opened(Opened {
             version: VERSION,
@@ -100,6 +101,11 @@ fn sound_frame(random: &mut Rng) -> Vec<u8> {
             wait: time,
         },
         6 => Frame::Waiting(word(random, 50)),
+        7 => Frame::Declined(Fault::new(
+            *random.choice(&Rc::ALL[1..]).unwrap(),
+            word(random, 50),
+        )),
+        8 => Frame::Close(random.choice(Disposal::ALL).unwrap()),
         _ => return sound_batch(random),
     };
     let encoded = frame.encode();
@@ -119,7 +125,7 @@ fn spoil(frame: &mut Vec<u8>, random: &mut Rng) {
             1 => drop(frame.splice(at..at, bytes(random, 30))),
             2 => drop(frame.drain(at..end)),
             3 => frame[at..end].fill(random.choice([0, 0x7f, 0xff]).unwrap()),
-            4 => frame[4] = random.u8(..12),
+            4 => frame[4] = random.u8(..14),
             _ => frame[at..end]
                 .iter_mut()
                 .for_each(|byte| *byte ^= 1 << random.u8(..8)),
@@ -146,7 +152,7 @@ fn judge(frame: &[u8]) -> bool {
                 && is_sound
         }
         // Bytes that are no text grow when they are replaced, and are then cut.
-        Frame::Refused(_) | Frame::Waiting(_) => {
+        Frame::Refused(_) | Frame::Waiting(_) | Frame::Declined(_) => {
             decoded.encode().len() <= HEADER_BYTES + SHORT_FRAME_BYTES
         }
         _ => {

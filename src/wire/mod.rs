@@ -1,17 +1,16 @@
-//! The protocol's frames, to and from bytes. `docs/protocol.md` describes them.
+//! The frames of the router's protocol, to and from bytes. `docs/protocol.md` describes them.
 
 mod batch;
-#[cfg(test)]
-mod tests;
+pub mod mark;
 
 use std::time::Duration;
 
-use iqr::ErrorKind;
-use iqr::codec::{Decoder, Encoder};
+use crate::ErrorKind;
+use crate::codec::{Decoder, Encoder};
+use crate::service::{Disposal, Fault, Rc};
 
-use super::config::channel_title;
-use super::mark::Mark;
 pub use batch::{BATCH_BYTES, Batch, BatchWriter, Carried, frame_bytes_for};
+use mark::Mark;
 
 pub const GREETING: [u8; 4] = *b"IQRP";
 pub const VERSION: u16 = 1;
@@ -22,10 +21,13 @@ pub const MAX_NODE_BYTES: usize = 64;
 const MAX_QUEUE_BYTES: usize = 16;
 /// Of a channel or a queue manager.
 const MAX_MQ_NAME_BYTES: usize = 48;
+/// Of a queue of the queue server.
+const MAX_SERVED_NAME_BYTES: usize = 255;
 const MAX_STREAM_BYTES: usize = 160;
 const MAX_TEXT_BYTES: usize = 900;
+const CHANNEL_PREFIX: &str = "mq:";
 
-const OPEN: u8 = 1;
+pub const OPEN: u8 = 1;
 const OPENED: u8 = 2;
 const REFUSED: u8 = 3;
 const BATCH: u8 = 4;
@@ -34,6 +36,8 @@ const FETCH: u8 = 6;
 pub const HEARTBEAT: u8 = 7;
 const WAITING: u8 = 8;
 const STATUS: u8 = 9;
+const DECLINED: u8 = 10;
+const CLOSE: u8 = 11;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -44,6 +48,41 @@ pub enum Purpose {
     Channel = 4,
     /// To learn whether that would be allowed.
     Ping = 5,
+    Enqueue = 6,
+    Dequeue = 7,
+    /// To open a queue of a SAS collection, or with no queue to learn whether that would be allowed.
+    Station = 8,
+}
+
+impl Purpose {
+    /// Whether it is the queue server's.
+    pub fn is_service(self) -> bool {
+        matches!(self, Self::Enqueue | Self::Dequeue | Self::Station)
+    }
+}
+
+/// Stands for a channel where queues are named, whose names are in upper case.
+pub fn channel_title(name: &str) -> String {
+    format!("{CHANNEL_PREFIX}{name}")
+}
+
+pub fn channel_of(title: &str) -> Option<&str> {
+    title.strip_prefix(CHANNEL_PREFIX)
+}
+
+/// As the protocol allows it.
+pub fn node_name(name: &str) -> String {
+    let characters = name.chars().filter(char::is_ascii_graphic);
+    String::from_iter(characters.take(MAX_NODE_BYTES)).to_ascii_uppercase()
+}
+
+/// `ALPHA` for `alpha.plant.example`, as a message's header has it.
+pub fn short_name(node: &str) -> &str {
+    node.split('.').next().unwrap_or_default()
+}
+
+pub fn host_name() -> String {
+    node_name(short_name(&crate::sys::socket::host_name()))
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,6 +99,8 @@ pub struct Open {
     pub queue: String,
     /// Empty for a connection that nothing will resume.
     pub stream: String,
+    /// How the queue server is to open the queue, in words of its layer.
+    pub terms: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -108,6 +149,9 @@ pub enum Frame<'a> {
     Heartbeat,
     Waiting(String),
     Status(&'a [u8]),
+    /// The queue server has not done what was asked, and the connection goes on.
+    Declined(Fault),
+    Close(Disposal),
 }
 
 impl Refusal {
@@ -117,8 +161,8 @@ impl Refusal {
     }
 }
 
-impl From<&iqr::Error> for Refusal {
-    fn from(error: &iqr::Error) -> Self {
+impl From<&crate::Error> for Refusal {
+    fn from(error: &crate::Error) -> Self {
         use ErrorKind::*;
         let code = match error.kind() {
             HubNotFound | QueueNotFound | QueueDeleting => Code::NoQueue,
@@ -146,7 +190,7 @@ fn checksum(kind: u8, payload: &[u8]) -> u32 {
 
 impl Header {
     pub fn decode([a, b, c, d, kind, e, f, g, h]: [u8; HEADER_BYTES]) -> Result<Self, String> {
-        if !(OPEN..=STATUS).contains(&kind) {
+        if !(OPEN..=CLOSE).contains(&kind) {
             return Err("the peer does not speak IQR's protocol".into());
         }
         Ok(Self {
@@ -170,7 +214,7 @@ impl Header {
 }
 
 /// Fills in the header that `frame` has left room for.
-fn seal(mut frame: Vec<u8>, kind: u8) -> Vec<u8> {
+pub fn seal(mut frame: Vec<u8>, kind: u8) -> Vec<u8> {
     let (header, payload) = frame.split_at_mut(HEADER_BYTES);
     header[..4].copy_from_slice(&(payload.len() as u32).to_le_bytes());
     header[4] = kind;
@@ -205,7 +249,10 @@ impl Open {
         use Purpose::*;
         let version = fields.u16().filter(|&version| version > 0)?;
         let number = usize::from(fields.u8()?);
-        let purpose = *[Write, Read, Status, Channel, Ping].get(number.checked_sub(1)?)?;
+        let purposes = [
+            Write, Read, Status, Channel, Ping, Enqueue, Dequeue, Station,
+        ];
+        let purpose = *purposes.get(number.checked_sub(1)?)?;
         Some(Self {
             version,
             purpose,
@@ -214,9 +261,14 @@ impl Open {
             node: name(fields, MAX_NODE_BYTES)?.to_ascii_uppercase(),
             queue: match purpose {
                 Channel | Ping => name(fields, MAX_MQ_NAME_BYTES)?,
+                Enqueue | Dequeue | Station => name(fields, MAX_SERVED_NAME_BYTES)?,
                 _ => name(fields, MAX_QUEUE_BYTES)?.to_ascii_uppercase(),
             },
             stream: name(fields, MAX_STREAM_BYTES)?,
+            terms: match purpose.is_service() {
+                true => name(fields, MAX_STREAM_BYTES)?,
+                false => String::new(),
+            },
         })
     }
 
@@ -240,7 +292,11 @@ impl<'a> Frame<'a> {
                     .u32(milliseconds(open.heartbeat));
                 out.counted(open.node.as_bytes())
                     .counted(open.queue.as_bytes());
-                (OPEN, out.counted(open.stream.as_bytes()))
+                out.counted(open.stream.as_bytes());
+                if open.purpose.is_service() {
+                    out.counted(open.terms.as_bytes());
+                }
+                (OPEN, out)
             }
             Self::Opened(opened) => {
                 out.u16(opened.version).u8(opened.is_journaled.into());
@@ -260,6 +316,8 @@ impl<'a> Frame<'a> {
             Self::Heartbeat => (HEARTBEAT, out),
             Self::Waiting(text) => (WAITING, out.counted(cut(text))),
             Self::Status(json) => (STATUS, out.bytes(json)),
+            Self::Declined(Fault { rc, text }) => (DECLINED, out.u8(*rc as u8).counted(cut(text))),
+            Self::Close(disposal) => (CLOSE, out.u8(*disposal as u8)),
         };
         seal(frame, kind)
     }
@@ -297,6 +355,11 @@ impl<'a> Frame<'a> {
             HEARTBEAT => Self::Heartbeat,
             WAITING => Self::Waiting(text(fields)?),
             STATUS => Self::Status(fields.0),
+            DECLINED => {
+                let rc = Rc::of(fields.u8()?.into()).filter(|rc| *rc != Rc::Ok);
+                Self::Declined(Fault::new(rc.unwrap_or(Rc::Failed), text(fields)?))
+            }
+            CLOSE => Self::Close(*Disposal::ALL.get(usize::from(fields.u8()?))?),
             _ => return None,
         })
     }

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use iqr::codec::{Decoder, Encoder};
-use iqr::hub::{Header, Hub, Transaction};
-use iqr::{Error, ErrorKind};
+use crate::codec::{Decoder, Encoder};
+use crate::hub::{Header, Hub, Transaction};
+use crate::{Error, ErrorKind};
 
 /// Names a message for good: a restore or a reboot uses sequence numbers again, but in a new epoch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl Mark {
     }
 
     /// All that it stands for is as safe on return as it will ever be.
-    pub fn load(hub: &Hub, key: &str) -> iqr::Result<Self> {
+    pub fn load(hub: &Hub, key: &str) -> crate::Result<Self> {
         let stored = hub.get(key.as_bytes())?;
         let Some(bytes) = hub.peek(&transient_key(key))?.or(stored) else {
             return Ok(Self::default());
@@ -106,7 +106,12 @@ impl Mark {
         })
     }
 
-    pub fn stage(self, transaction: &mut Transaction, key: &str, durably: bool) -> iqr::Result<()> {
+    pub fn stage(
+        self,
+        transaction: &mut Transaction,
+        key: &str,
+        durably: bool,
+    ) -> crate::Result<()> {
         if !durably {
             return transaction.set_transient(&transient_key(key), &self.to_bytes());
         }

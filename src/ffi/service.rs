@@ -1,0 +1,132 @@
+//! What the recio and SAS exports share: their handles, and the checks on their arguments.
+//!
+//! Each `unsafe fn` here needs its address to be null, or what the header says of it.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_char, c_int};
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Arc, Mutex, TryLockError};
+
+use super::{guard, trace};
+use crate::service::{Fault, Rc, Result};
+use crate::sys::process::lock;
+use crate::vms::descriptor::is_plausible;
+use crate::vms::process::PerProcess;
+
+/// `None` once it has been closed.
+type Slot<T> = Arc<Mutex<Option<T>>>;
+
+/// No number is given twice or to two kinds of thing, and a forked child starts with none.
+pub struct Handles<T: 'static>(PerProcess<Mutex<BTreeMap<c_int, Slot<T>>>>, &'static str);
+
+impl<T: Send> Handles<T> {
+    pub const fn new(what: &'static str) -> Self {
+        Self(PerProcess::new(|_| Mutex::default()), what)
+    }
+
+    pub fn add(&self, value: T) -> Result<c_int> {
+        static NEXT: AtomicI32 = AtomicI32::new(1);
+        let next = NEXT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |it| it.checked_add(1));
+        let handle =
+            next.map_err(|_| Fault::new(Rc::Failed, "the process has used every handle"))?;
+        lock(self.0.get()).insert(handle, Arc::new(Mutex::new(Some(value))));
+        Ok(handle)
+    }
+
+    fn unknown(&self, handle: c_int) -> Fault {
+        Fault::invalid(format!(
+            "{handle} is not a {} that this process has open",
+            self.1
+        ))
+    }
+
+    fn slot(&self, handle: c_int) -> Result<Slot<T>> {
+        let slot = lock(self.0.get()).get(&handle).cloned();
+        slot.ok_or_else(|| self.unknown(handle))
+    }
+
+    pub fn has(&self, handle: c_int) -> bool {
+        self.slot(handle).is_ok()
+    }
+
+    /// Threads take turns.
+    pub fn with<R>(&self, handle: c_int, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let slot = self.slot(handle)?;
+        work(lock(&slot).as_mut().ok_or_else(|| self.unknown(handle))?)
+    }
+
+    /// It does not wait for another thread's call, which may never end.
+    pub fn remove(&self, handle: c_int) -> Result<T> {
+        let value = match self.slot(handle)?.try_lock() {
+            Ok(mut value) => value.take(),
+            Err(TryLockError::Poisoned(value)) => value.into_inner().take(),
+            Err(TryLockError::WouldBlock) => {
+                let text = format!("another thread is in a call on {} {handle}", self.1);
+                return Err(Fault::new(Rc::Busy, text));
+            }
+        };
+        lock(self.0.get()).remove(&handle);
+        value.ok_or_else(|| self.unknown(handle))
+    }
+}
+
+/// The body of an export. `shown` gives its arguments for a trace.
+pub fn call(
+    name: &'static str,
+    shown: impl FnOnce() -> String,
+    work: impl FnOnce() -> Result<()>,
+) -> c_int {
+    let may_linger = matches!(name, "iqr_recio_read" | "iqr_sas_query");
+    trace::around(name, may_linger, shown, || {
+        guard::rc(|| work().map(|()| Rc::Ok))
+    }) as c_int
+}
+
+pub fn require<T>(address: *const T, what: &str) -> Result<()> {
+    match is_plausible(address as usize) && address.is_aligned() {
+        true => Ok(()),
+        false => Err(Fault::invalid(format!("{what} is null, or no address"))),
+    }
+}
+
+/// Null is empty.
+pub unsafe fn bytes<'a>(string: *const c_char, what: &str) -> Result<&'a [u8]> {
+    if string.is_null() {
+        return Ok(&[]);
+    }
+    // SAFETY: the same promise.
+    require(string, what).map(|()| unsafe { CStr::from_ptr(string) }.to_bytes())
+}
+
+pub unsafe fn text<'a>(string: *const c_char, what: &str) -> Result<&'a str> {
+    // SAFETY: the same promise.
+    let text = str::from_utf8(unsafe { bytes(string, what) }?);
+    text.map_err(|_| Fault::invalid(format!("{what} is not ASCII or UTF-8")))
+}
+
+/// For a trace.
+pub unsafe fn quoted(string: *const c_char) -> String {
+    // SAFETY: the same promise.
+    let bytes = unsafe { bytes(string, "") }.unwrap_or(b"?");
+    format!("\"{}\"", bytes[..bytes.len().min(200)].escape_ascii())
+}
+
+pub unsafe fn items<'a, T>(start: *const T, count: usize, what: &str) -> Result<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    if count > isize::MAX as usize / size_of::<T>() {
+        return Err(Fault::invalid(format!("the length of {what} is negative")));
+    }
+    // SAFETY: the same promise.
+    require(start, what).map(|()| unsafe { std::slice::from_raw_parts(start, count) })
+}
+
+/// Stores 0, which is no handle, unless `open` succeeds.
+pub unsafe fn open_into(handle: *mut c_int, open: impl FnOnce() -> Result<c_int>) -> Result<()> {
+    require(handle, "the place for the handle")?;
+    let opened = open();
+    // SAFETY: the same promise.
+    unsafe { handle.write(*opened.as_ref().unwrap_or(&0)) };
+    opened.map(drop)
+}
