@@ -164,10 +164,15 @@ impl Queue {
         let arrival = unread.ok_or_else(no_message)?;
         deliver(&arrival.letter.values)?;
         arrival.is_received = true;
-        match self.terms.holds || !arrival.letter.attachments.is_empty() {
-            true => Ok(()),
-            false => self.complete(),
+        if self.terms.holds || !arrival.letter.attachments.is_empty() {
+            return Ok(());
         }
+        let completed = self.complete();
+        // The program is told that the receive failed, so no later call may remove the message unasked.
+        if let Some(kept) = &mut self.current {
+            kept.is_received = false;
+        }
+        completed
     }
 
     /// The file appears whole or not at all, and is on disk on return.
@@ -207,7 +212,7 @@ impl Queue {
         }
         self.using(|endpoint| endpoint.acknowledge())
             .inspect_err(|fault| {
-                // It is still held, so the next query or the close tries again.
+                // It is still on the queue, and can be completed later.
                 if !matches!(fault.rc, Rc::Unknown | Rc::NoQueue) {
                     self.current = Some(arrival);
                 }

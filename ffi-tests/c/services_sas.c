@@ -229,7 +229,10 @@ static void server_restarts(void) {
     cut_power();
     start_server("");
     FINDS(browser, 2);
-    OK(iqr_sas_recv, in, NULL, 0);
+    int rival = opened("disk", "FETCHX", NULL);
+    EXPECT(BUSY, iqr_sas_recv, in, NULL, 0);
+    OK(iqr_sas_close, rival, NULL);
+    TAKES(in, 1);
     TAKES(in, 2);
     EXPECT(NO_QUEUE, iqr_sas_send, temporary, &(iqr_sas_message){0});
     EXPECT(TOO_LONG, iqr_sas_send, out, &(iqr_sas_message){.attachments = &(iqr_sas_attachment){.data = text, .length = sizeof text}, .attachment_count = 1});
