@@ -45,7 +45,7 @@ static int take(int queue, double record[2]) {
 }
 
 static void read_to_the_end(void) {
-    for (int queue = opened(0, "");;) {
+    for (int queue = opened(0, ""), count = 0;;) {
         double record[2];
         int is_ending = ledger->is_ending, rc = take(queue, record);
         if (rc == IQR_RC_EOF && is_ending) _exit(0);
@@ -54,8 +54,11 @@ static void read_to_the_end(void) {
         usleep(200);
         if (rc != IQR_RC_OK) continue;
         int writer = record[0], number = record[1];
-        CHECK(number >= ledger->last_seen[writer]);
-        ledger->last_seen[writer] = number;
+        /* A dead writer's last record may be overtaken by its successor's first. */
+        CHECK(number >= ledger->last_seen[writer] || !ledger->confirmed[writer][number]);
+        /* Only the record that the last reader died with may come again. */
+        CHECK(count++ == 0 || !ledger->seen[writer][number]);
+        if (number > ledger->last_seen[writer]) ledger->last_seen[writer] = number;
         ledger->repeats += ledger->seen[writer][number];
         ledger->seen[writer][number] = 1;
     }
@@ -110,7 +113,6 @@ int main(int argc, char **argv) {
             CHECK(ledger->seen[writer][number] || !ledger->confirmed[writer][number]);
             count += ledger->seen[writer][number];
         }
-    CHECK(ledger->repeats <= reader_kills);
     if (!is_sas && count <= 100000) check_history(count);
     printf("%d records; %d came twice, after %d kills of the reader\n", count, ledger->repeats, reader_kills);
     return 0;
