@@ -185,3 +185,13 @@ fn a_stalled_hub_is_still_listed() {
         );
     }
 }
+
+#[test]
+fn a_deleted_queue_that_is_still_in_use_cannot_be_added() {
+    let site = Site::with_queue("");
+    let _writer = site.hub().writer("Q").unwrap();
+    site.ok("iqr delete --yes q");
+    for command in ["iqr add q", "iqu /add=q"] {
+        site.refuses(3, command, "has been deleted");
+    }
+}

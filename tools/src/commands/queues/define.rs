@@ -144,7 +144,8 @@ pub fn add(add: &Add) -> Outcome {
     };
     let (hub, mut config) = (add.hub.attach()?, queue_type::default_config());
     config.journaled = add.journaled;
-    let is_new = hub.queue_info(&queue).is_err() && {
+    let is_there = hub.queue_info(&queue).is_ok_and(|it| !it.deleting);
+    let is_new = !is_there && {
         add.settings.resolve(&hub, &queue, &config)?(&mut config);
         hub.add_queue(&queue, &config)?
     };
