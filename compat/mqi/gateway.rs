@@ -30,15 +30,21 @@ impl Gateway {
     /// What a transmission queue adds to a message.
     pub const HEADER_BYTES: usize = size_of::<MQXQH>();
     pub const TOO_BIG_FOR_CHANNEL: Reason = Reason(MQRC_MSG_TOO_BIG_FOR_CHANNEL);
+    pub const NOT_FOR_TRANSMISSION: Reason = Reason(MQFB_XMIT_Q_MSG_ERROR);
+
+    /// The queue and the queue manager that a message of a transmission queue is for.
+    pub fn address(body: &[u8]) -> Option<[String; 2]> {
+        let (header, _) = headers::split::<MQXQH>(body)?;
+        let names = [&header.RemoteQName, &header.RemoteQMgrName];
+        (header.StrucId == MQXQH_STRUC_ID).then(|| names.map(|name| text_of(name).into()))
+    }
 
     /// `QUEUE at MANAGER`, for people.
     pub fn target(message: &Outgoing<'_>) -> String {
-        match headers::split::<MQXQH>(message.body) {
-            Some((header, _)) if header.StrucId == MQXQH_STRUC_ID => {
-                let (queue, manager) = (&header.RemoteQName, &header.RemoteQMgrName);
-                format!("{} at {}", text_of(queue), text_of(manager))
-            }
-            _ => "an unknown queue".into(),
+        match Self::address(message.body) {
+            Some([queue, manager]) if manager.is_empty() => queue,
+            Some([queue, manager]) => format!("{queue} at {manager}"),
+            None => "an unknown queue".into(),
         }
     }
 
@@ -70,7 +76,7 @@ impl Gateway {
         self.host.refresh()?;
         let Some((to, mut envelope, body)) = headers::unwrap(&self.outer(message), message.body)
         else {
-            return Ok(Err(Reason(MQFB_XMIT_Q_MSG_ERROR)));
+            return Ok(Err(Self::NOT_FOR_TRANSMISSION));
         };
         let (host, now) = (&mut self.host, Timestamp::now());
         envelope.count_down(now);

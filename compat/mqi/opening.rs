@@ -206,6 +206,12 @@ impl Session {
             handle.outlet = Some(Arc::new(Outlet::open(&self.host, path)?));
         }
         if handle.options & (INPUT | MQOO_BROWSE) != 0 {
+            let is_alias = path.first().kind == Kind::Alias;
+            require(
+                !path.is_by_cluster() || !is_alias,
+                MQRC_UNKNOWN_ALIAS_BASE_Q,
+            )?;
+            require(!path.is_by_cluster(), MQRC_UNKNOWN_OBJECT_NAME)?;
             require(!path.is_for_output_only(), MQRC_OPTION_NOT_VALID_FOR_TYPE)?;
             handle.inlet = Some(Inlet::open(&self.host, path, handle.options)?);
         }

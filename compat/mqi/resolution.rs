@@ -1,10 +1,10 @@
 //! From the name that a program opens to the local queue that takes its messages.
 
-use super::admin::{Family, Kind, Manager, Object};
+use super::admin::{Family, Kind, Manager, Object, Offer, cluster};
 use super::headers::Address;
 use super::reason::{Outcome, Reason, require};
 use super::tables::*;
-use super::text::{padded, text_of};
+use super::text::{is_object_name, padded, text_of};
 
 pub struct Path {
     /// The definitions that were passed. The first gives the defaults, and the last is `end`.
@@ -68,6 +68,12 @@ impl Path {
         self.end().queue.as_ref().map_or(0, |queue| queue.id)
     }
 
+    /// Whether the name is another member's queue, which the cluster alone knows.
+    pub fn is_by_cluster(&self) -> bool {
+        self.remote
+            .is_some_and(|to| text_of(&to.manager).is_empty())
+    }
+
     /// Whether a remote queue's definition is on the way, even one that leads back here.
     pub fn is_for_output_only(&self) -> bool {
         self.remote.is_some() || self.steps.iter().any(|step| step.kind == Kind::Remote)
@@ -108,7 +114,7 @@ impl Walk<'_> {
 
     fn start(&mut self, at: &str, queue: &str) -> Outcome<Option<Address>> {
         if is_local(self.manager, at) {
-            return self.local_name(queue);
+            return self.local_name(at, queue);
         }
         require(!queue.is_empty(), MQRC_REMOTE_Q_NAME_ERROR)?;
         match self.find(at)? {
@@ -119,7 +125,7 @@ impl Walk<'_> {
                 );
                 self.steps.push(alias);
                 match is_local(self.manager, &at) && way.is_empty() {
-                    true => self.local_name(queue),
+                    true => self.local_name(&at, queue),
                     false => self.leave(&at, queue, &way),
                 }
             }
@@ -127,12 +133,18 @@ impl Walk<'_> {
         }
     }
 
-    fn local_name(&mut self, name: &str) -> Outcome<Option<Address>> {
-        let mut object = self.find(name)?.ok_or(Reason(MQRC_UNKNOWN_OBJECT_NAME))?;
+    /// `at` is this queue manager, or blank for any of its clusters too.
+    fn local_name(&mut self, at: &str, name: &str) -> Outcome<Option<Address>> {
+        let Some(mut object) = self.find(name)? else {
+            require(at.is_empty(), MQRC_UNKNOWN_OBJECT_NAME)?;
+            return self.cluster_queue(name, MQRC_UNKNOWN_OBJECT_NAME);
+        };
         if object.kind == Kind::Alias {
-            let base = self
-                .find(object.text("TARGET"))?
-                .ok_or(Reason(MQRC_UNKNOWN_ALIAS_BASE_Q))?;
+            let target = object.text("TARGET").to_owned();
+            let Some(base) = self.find(&target)? else {
+                self.steps.push(object);
+                return self.cluster_queue(&target, MQRC_UNKNOWN_ALIAS_BASE_Q);
+            };
             require(
                 matches!(base.kind, Kind::Local | Kind::Remote),
                 MQRC_ALIAS_BASE_Q_TYPE_ERROR,
@@ -159,17 +171,44 @@ impl Walk<'_> {
         if at == self.manager.name() && way.is_empty() {
             // Definitions that lead back here could lead round for ever.
             require(!has_passed_remote, MQRC_UNKNOWN_REMOTE_Q_MGR)?;
-            return self.local_name(&queue);
+            return self.local_name(&at, &queue);
         }
         self.leave(&at, &queue, &way)
     }
 
-    /// By the transmission queue `way`, or else one named like the queue manager, or else the default.
+    /// Another member's offer, with the transmission queue that leads to it.
+    fn offer(&self, name: &str, is_manager: bool) -> Outcome<Option<(Offer, Object)>> {
+        let mut offers = self.manager.offers_named(name)?;
+        offers.retain(|offer| {
+            offer.manager != self.manager.name() && (offer.kind == Kind::QueueManager) == is_manager
+        });
+        offers.sort_by_key(|offer| !offer.takes_puts);
+        for offer in offers {
+            if let Some(way) = self.find(&cluster::transmission_queue(&offer.cluster))? {
+                return Ok(Some((offer, way)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The address names no queue manager, so any that has the queue may take the message.
+    fn cluster_queue(&mut self, name: &str, if_unknown: i32) -> Outcome<Option<Address>> {
+        require(is_object_name(name), if_unknown)?;
+        let (offer, way) = self.offer(name, false)?.ok_or(Reason(if_unknown))?;
+        self.steps.push(offer.to_object());
+        self.transmission_queue(Some(way), NAMED)?;
+        Ok(Some(Address::local(name)))
+    }
+
+    /// By the transmission queue `way`, or else one named like the queue manager, or else that of
+    /// its cluster, or else the default.
     fn leave(&mut self, at: &str, queue: &str, way: &str) -> Outcome<Option<Address>> {
         if !way.is_empty() {
             self.transmission_queue(self.find(way)?, NAMED)?;
         } else if let named @ Some(_) = self.find(at)? {
             self.transmission_queue(named, NAMED)?;
+        } else if let Some((_, way)) = self.offer(at, true)? {
+            self.transmission_queue(Some(way), NAMED)?;
         } else {
             let own = self.manager.own()?;
             require(!own.is("DEFXMITQ", ""), MQRC_UNKNOWN_REMOTE_Q_MGR)?;

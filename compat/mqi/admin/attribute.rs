@@ -94,6 +94,10 @@ impl Kind {
         Self::ClusterReceiver,
     ];
 
+    pub(super) fn of_letter(letter: u8) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| *kind as u8 == letter)
+    }
+
     pub fn family(self) -> Family {
         match self {
             Self::QueueManager => Family::QueueManager,

@@ -5,6 +5,7 @@
 
 mod attribute;
 mod catalog;
+pub(super) mod cluster;
 mod defining;
 mod object;
 mod refusal;
@@ -17,6 +18,7 @@ pub use super::gateway::{Gateway, SetAside};
 pub use super::monitor::{Monitor, Trigger};
 pub use super::reason::Reason;
 pub use attribute::{Attribute, Effect, Family, Kind, Shape};
+pub use cluster::Offer;
 pub use object::Object;
 pub use refusal::Refusal;
 pub use switch::Switch;

@@ -187,9 +187,7 @@ impl Object {
     pub(super) fn decode(name: &str, stored: &[u8]) -> crate::Result<Self> {
         let read = || {
             let mut fields = Decoder(stored);
-            let letter = fields.u8()?;
-            let mut object =
-                Self::new(*Kind::ALL.iter().find(|kind| **kind as u8 == letter)?, name);
+            let mut object = Self::new(Kind::of_letter(fields.u8()?)?, name);
             while !fields.0.is_empty() {
                 let mut text = || str::from_utf8(fields.counted()?).ok();
                 object.show(text()?, text()?);

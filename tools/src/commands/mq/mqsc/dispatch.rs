@@ -2,7 +2,7 @@
 
 use super::command::Command;
 use super::fault::Answer;
-use super::{Session, channel_status, channels, define, display, kinds, lacking, status};
+use super::{Session, channel_status, channels, cluster, define, display, kinds, lacking, status};
 
 pub fn run(session: &mut Session, mut command: Command) -> Answer {
     // Scripts that also serve z/OS have these.
@@ -14,6 +14,8 @@ pub fn run(session: &mut Session, mut command: Command) -> Answer {
         ("DISPLAY", "QSTATUS", _) => status::queues(session, command),
         ("DISPLAY", "QMSTATUS", _) => status::manager(session, command),
         ("DISPLAY", "CHSTATUS", _) => channel_status::display(session, command),
+        ("DISPLAY", "QCLUSTER", _) => cluster::queues(session, command),
+        ("DISPLAY", "CLUSQMGR", _) => cluster::members(session, command),
         ("START", "CHANNEL", _) => channels::start(session, command),
         ("STOP", "CHANNEL", _) => channels::stop(session, command),
         ("PING", "CHANNEL", _) => channels::ping(session, command),

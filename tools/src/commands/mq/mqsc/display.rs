@@ -87,7 +87,7 @@ pub fn objects(session: &mut Session, mut command: Command, family: Family) -> A
         _ => generic_name(&command)?,
     };
     let kind = take_type(&mut command, family)?;
-    // No cluster has queues to add to the list.
+    // DISPLAY QCLUSTER has the other members' queues.
     command.take_flag("CLUSINFO")?;
     let cluster = command.take_restriction("CLUSTER")?;
     let is_in_cluster = |object: &Object| {

@@ -26,7 +26,7 @@ const ABSENT: &[(&[&str], &str)] = &[
     ),
     (
         &["CLUSQMGR", "CLUSTER", "QCLUSTER"],
-        "there are no MQ clusters",
+        "iqr bridge serves clusters, and keeps what they know up to date",
     ),
     (
         &["APSTATUS", "CONN"],

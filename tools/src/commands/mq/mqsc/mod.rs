@@ -2,6 +2,7 @@
 
 mod channel_status;
 mod channels;
+mod cluster;
 mod command;
 mod define;
 mod dispatch;
