@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <netinet/in.h>
 #include <regex.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -142,4 +143,17 @@ void await_children(int count, const char *who)
     for (int status; count > 0; count--)
         if (wait(&status) < 0 || status != 0)
             fail("%s: a process failed or hung", who);
+}
+
+void find_free_ports(int *ports, int count)
+{
+    if (count == 0)
+        return;
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const int probe = must(socket(AF_INET, SOCK_STREAM, 0), "socket");
+    must(bind(probe, (struct sockaddr *)&address, sizeof address), "bind");
+    must(getsockname(probe, (struct sockaddr *)&address, &(socklen_t){sizeof address}), "getsockname");
+    *ports = ntohs(address.sin_port);
+    find_free_ports(ports + 1, count - 1);
+    close(probe);
 }

@@ -45,4 +45,7 @@ pid_t fork_child(void);
 /* Fails unless so many children end well. */
 void await_children(int count, const char *who);
 
+/* Different ones, of 127.0.0.1. */
+void find_free_ports(int *ports, int count);
+
 #endif

@@ -1,7 +1,6 @@
 #include "routers.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -13,23 +12,6 @@
 #define DELAY_SECONDS 0.05
 
 static pid_t near, far, slow_link;
-
-static int bind_free_port(int *port)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    const int probe = must(socket(AF_INET, SOCK_STREAM, 0), "socket");
-    must(bind(probe, (struct sockaddr *)&address, sizeof address), "bind");
-    must(getsockname(probe, (struct sockaddr *)&address, &(socklen_t){sizeof address}), "getsockname");
-    *port = ntohs(address.sin_port);
-    return probe;
-}
-
-int free_port(void)
-{
-    int port;
-    close(bind_free_port(&port));
-    return port;
-}
 
 static pid_t start_router(const char *hub, int port, enum link link, const char *rest)
 {
@@ -59,9 +41,9 @@ bool start_routers(enum link link)
         return false;
     if (link == TLS && access(in_memory("keys"), F_OK) != 0)
         shell("iqr certificates \"$IQR_REGION_DIR/keys\" near far,127.0.0.1");
-    int far_port;
-    const int taken = bind_free_port(&far_port), near_port = free_port();
-    close(taken);
+    int ports[2];
+    find_free_ports(ports, 2);
+    const int far_port = ports[0], near_port = ports[1];
     char route[200];
     snprintf(route, sizeof route, "[OUTGOING]\nQueueName=OUT\nRemoteNode=%s:%d\nRetryTimer=20ms\n",
              link == DELAYED ? SLOW_ADDRESS : "127.0.0.1", far_port);

@@ -9,7 +9,5 @@ enum link { PLAIN, TLS, DELAYED };
 /* Returns once a message has crossed. False if such a link cannot be made here. */
 bool start_routers(enum link link);
 void stop_routers(void);
-/* One that nothing on loopback uses. */
-int free_port(void);
 
 #endif

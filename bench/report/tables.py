@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from results import Results, number, rate
-from targets import outcomes
+from targets import BRIDGED, outcomes
 
 IN_MEMORY = ("64 B", "64 B, depth 10", "4 KiB", "1 MiB", "8 writers")
 ROUND_TRIPS = ("round trip", "round trip, one CPU")
@@ -86,7 +87,7 @@ def rates(results: Results, title: str, courses: Sequence[str]) -> Iterator[str]
         [name, *(cell(results, course, name, "rate", rate) for course in run)]
         for name in entrants_of(results, run)
     ]
-    heads = [course.removeprefix("journaled, ").removeprefix("routed, ") for course in run]
+    heads = [re.sub("^(journaled|routed|NATS), ", "", course) for course in run]
     yield from table(title, ["", *heads], rows)
 
 
@@ -158,6 +159,7 @@ def markdown(results: Results) -> str:
         *round_trips(results),
         *rates(results, "Journaled, in messages a second", JOURNALED),
         *rates(results, "Through two routers, in messages a second", ROUTED),
+        *rates(results, "Through the bridge, in messages a second", BRIDGED),
         *depths(results),
         *scale(results),
     ]

@@ -10,6 +10,9 @@ from results import Results, number, rate
 KERNEL_QUEUES = ("POSIX queue", "System V queue")
 KERNEL_PATHS = (*KERNEL_QUEUES, "Pipe", "Unix socket")
 PEERS = (*KERNEL_PATHS, "ZeroMQ", "Boost", "SQLite", "Redis")
+BRIDGED = tuple(
+    f"NATS, {way} {servers}" for servers in ("1 server", "3 servers") for way in ("to", "from")
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ CONTESTS = (
     Contest("journaled, 32 writers", ("Redis",), 1.5),
     Contest("journaled, writer and reader", ("Redis",), 1),
     Contest("journaled, transactions", ("IQR",), 0.67, entrant="IQR beside idle queues"),
+    *(Contest(course, ("NATS client",), 0.7) for course in BRIDGED),
 )
 
 

@@ -5,7 +5,6 @@
 #include <zmq.h>
 
 #include "peer.h"
-#include "routers.h"
 #include "support.h"
 
 enum { KERNEL_BUFFER_BYTES = 4 << 20 };
@@ -23,7 +22,7 @@ static long create(const struct course *course)
 
 static long create_on_tcp(const struct course *course)
 {
-    port = free_port();
+    find_free_ports(&port, 1);
     return depth = course->depth;
 }
 
