@@ -35,17 +35,17 @@ demo:
 
 test:
 	@scripts/need.sh chromedriver chromium cmake dpkg-shlibdeps fish g++ gdb gfortran git ip mandoc \
-		pip3 pkg-config promtool Python.h strace systemd-analyze valgrind zsh
+		nats-server pip3 pkg-config promtool Python.h strace systemd-analyze valgrind zsh
 	$(CARGO) test --workspace
 	@scripts/demo.sh
 
 soak:
-	@scripts/need.sh gfortran pkg-config strace
+	@scripts/need.sh gfortran nats-server pkg-config strace
 	@scripts/soak.sh $(SOAK)
 
 bench:
-	@scripts/need.sh g++ pkg-config python3 redis-server \
-		boost/version.hpp hiredis/hiredis.h sqlite3.h zmq.h
+	@scripts/need.sh g++ nats-server pkg-config python3 redis-server \
+		boost/version.hpp hiredis/hiredis.h nats/nats.h sqlite3.h zmq.h
 	@bench/run.sh "$$BENCH_ROUNDS" "$$BENCH_SECONDS" "$$BENCH_ONLY" "$$BENCH_DISK" "$$BENCH_RESULTS"
 
 bench-docs:

@@ -11,7 +11,7 @@ for program; do
     rustfmt) cargo fmt --version &>/dev/null || rustup component add rustfmt ;;
     Python.h) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' &>/dev/null || missing+=(Python.h) ;;
     *.h | *.hpp) "${CC:-cc}" -E -include "$program" -x c /dev/null &>/dev/null || missing+=("$program") ;;
-    promtool) PATH=$PATH:$unpacked command -v promtool >/dev/null || missing+=(promtool) ;;
+    nats-server | promtool) PATH=$PATH:$unpacked command -v "$program" >/dev/null || missing+=("$program") ;;
     *) command -v "$program" >/dev/null || missing+=("$program") ;;
     esac
 done
@@ -52,7 +52,9 @@ for program in "${missing[@]}"; do
     dnf:redis-server) packages+=(redis) ;;
     apt:chromedriver) packages+=(chromium-driver) ;;
     *:dpkg-shlibdeps) packages+=(dpkg-dev) ;;
-    apt:promtool) ;;
+    apt:nats/*) packages+=(libnats-dev) ;;
+    dnf:nats/*) packages+=(cnats-devel) ;;
+    apt:nats-server | apt:promtool) ;;
     dnf:promtool) packages+=(golang-github-prometheus) ;;
     *:systemd-analyze) packages+=(systemd) ;;
     apt:ip) packages+=(iproute2) ;;
@@ -68,13 +70,13 @@ for program in "${missing[@]}"; do
     esac
 done
 
-# Older Debians have it only in the server's package, and installing that would start the server.
-unpack_promtool() (
+# Installing a server's package would start the server. Older Debians have promtool only in such a one.
+unpack() (
     mkdir -p "$unpacked" && cd "$unpacked" || exit
-    package=prometheus
-    apt-get install --simulate promtool &>/dev/null && package=promtool
+    package=$1
+    [[ $1 != promtool ]] || apt-get install --simulate promtool &>/dev/null || package=prometheus
     apt-get download -qq "$package" 2>/dev/null &&
-        dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x --strip-components=3 ./usr/bin/promtool &&
+        dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x --strip-components=3 --wildcards "./usr/*bin/$1" &&
         rm "$package"_*.deb
 )
 
@@ -84,7 +86,9 @@ if [[ $manager == apt ]]; then
     "${as_root[@]}" apt-get update -qq || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${packages[@]}" || give_up "apt failed"
-    [[ " ${missing[*]} " != *" promtool "* ]] || unpack_promtool || give_up "apt failed"
+    for program in nats-server promtool; do
+        [[ " ${missing[*]} " != *" $program "* ]] || unpack "$program" || give_up "apt failed"
+    done
 else
     "${as_root[@]}" dnf install -q -y "${packages[@]}" ||
         give_up "dnf failed (on Red Hat systems, ShellCheck, hiredis and ZeroMQ are in EPEL)"

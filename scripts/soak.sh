@@ -19,8 +19,9 @@ run_part() {
     scribbles) soak --test scribbles -- ;;
     backups) cargo test -p iqr-tools --test utilities -- backups_under_load --nocapture ;;
     deployments) cargo test -p iqr-ffi-tests --test ffi -- deployments --nocapture ;;
-    router) soak -p iqr-tools --bin iqr --test router -- faults:: frame_tests:: ;;
+    router) soak -p iqr-tools --bin iqr --test router -- faults:: frame_tests:: --skip bridge ;;
     server) cargo test -p iqr-ffi-tests --test ffi -- services::random_kills --nocapture ;;
+    bridge) soak -p iqr-tools --test router -- bridge::faults ;;
     ordering) soak --test ordering -- ;;
     arm) scripts/aarch64.sh ;;
     *)
@@ -30,7 +31,7 @@ run_part() {
     esac
 }
 
-(($#)) || set -- deaths survivors kills storage damage scribbles backups deployments router server ordering arm
+(($#)) || set -- deaths survivors kills storage damage scribbles backups deployments router bridge server ordering arm
 mkdir -p target/soak-logs
 failed=0
 for part; do

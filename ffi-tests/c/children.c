@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "children.h"
 
+#include <arpa/inet.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -25,3 +26,12 @@ void kill_now(pid_t process) {
 }
 
 void pause_ms(int milliseconds) { usleep(milliseconds * 1000); }
+
+int free_port(void) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t bytes = sizeof address;
+    int probe = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK(bind(probe, (void *)&address, bytes) == 0 && getsockname(probe, (void *)&address, &bytes) == 0);
+    close(probe);
+    return ntohs(address.sin_port);
+}

@@ -12,5 +12,7 @@ pid_t fork_child(void);
 void finish(pid_t process);
 void kill_now(pid_t process);
 void pause_ms(int milliseconds);
+/* Of 127.0.0.1, for a server that the test starts. */
+int free_port(void);
 
 #endif

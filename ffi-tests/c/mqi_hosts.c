@@ -1,18 +1,7 @@
 /* A request crosses to another queue manager through a remote queue, and its reply comes back. */
 #include "mqi_support.h"
 
-#include <arpa/inet.h>
-
 enum { REQUESTS = 200 };
-
-static int free_port(void) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t bytes = sizeof address;
-    int probe = socket(AF_INET, SOCK_STREAM, 0);
-    CHECK(bind(probe, (void *)&address, bytes) == 0 && getsockname(probe, (void *)&address, &bytes) == 0);
-    close(probe);
-    return ntohs(address.sin_port);
-}
 
 static pid_t listen_at(const char *manager, int port) {
     char number[12];

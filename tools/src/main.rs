@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod ask;
+mod bridge;
 mod commands;
 mod dump;
 mod escape;

@@ -36,6 +36,7 @@ programs! {
     connections: Shared,
     notices: Shared,
     hosts: Shared,
+    cluster: Shared,
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::process::Command;
 use iqr::hub::{Hub, HubConfig, Location};
 use tempfile::TempDir;
 
-use crate::installation::{Linking, pkg_config, prefix, quietly, source};
+use crate::installation::{Linking, checkout, pkg_config, prefix, quietly, source};
 
 pub const STRICT_C: [&str; 3] = ["-Wall", "-Wextra", "-Werror"];
 /// Turns a hang into a failure.
@@ -101,7 +101,11 @@ impl Sandbox {
     pub fn command_with_tools(&self, program: impl AsRef<OsStr>) -> Command {
         let path = std::env::var("PATH").unwrap();
         let mut command = self.command(program);
-        command.env("PATH", format!("{}/bin:{path}", prefix().display()));
+        let (installed, unpacked) = (prefix().join("bin"), checkout().join("target/tools"));
+        command.env(
+            "PATH",
+            format!("{}:{path}:{}", installed.display(), unpacked.display()),
+        );
         command
     }
 

@@ -1,5 +1,6 @@
 //! The commands. Each has a table of qualifiers, and a function that acts on it.
 
+mod bridge;
 mod dmpqlck;
 pub mod dmpque;
 mod dmq;
@@ -9,7 +10,7 @@ mod drivers;
 mod iqr_test;
 pub mod iqu;
 mod manual;
-mod messages;
+pub mod messages;
 mod mq;
 pub mod names;
 mod port_check;
@@ -166,6 +167,7 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
                 router::certificates::Certificates,
                 router::certificates::run
             ),
+            plain!("bridge", bridge::Bridge, bridge::run),
         ],
     ),
     (

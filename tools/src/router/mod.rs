@@ -7,7 +7,7 @@ mod board;
 pub mod channels;
 pub mod config;
 pub mod halt;
-mod hubs;
+pub mod hubs;
 pub mod incoming;
 pub mod log;
 pub mod net;
@@ -20,6 +20,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use iqr::wire::{self, mark};
 
 /// A thread's panic must not take the other routes with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -165,14 +165,18 @@ pub(super) fn stop_routes(routes: &[Arc<RunningRoute>], cause: &str) {
     routes.iter().for_each(|running| running.join());
 }
 
+pub fn allow_many_descriptors() {
+    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+    }
+}
+
 /// Returns after SIGTERM or SIGINT. `load` is called again at each SIGHUP.
 pub fn run(name: &str, load: impl Fn() -> Outcome<Settings>) -> Outcome {
     let cannot_start = |cause: io::Error| Failure::io("start the router", &cause);
     let runtime = net::start().map_err(cannot_start)?;
     let mut signals = Signals::catch(&runtime).map_err(cannot_start)?;
-    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
-    }
+    allow_many_descriptors();
     let settings = Arc::new(load()?);
     let location = match &settings.config.service {
         Some(service) => service.location.clone(),

@@ -1,5 +1,6 @@
-//! Runs real routers, as separate processes, on loopback or in network namespaces of their own.
+//! Runs real routers and bridges, as separate processes, on loopback or in network namespaces of their own.
 
+mod bridge;
 mod c_client;
 mod channels;
 mod clients;

@@ -23,6 +23,8 @@ pub enum Harm {
     /// The caller's side is reset, and its last bytes arrive when a new connection is at work.
     LateBytes,
     FlippedBit,
+    /// Nothing more of a bridge's gets through once it acknowledges a delivery.
+    LostReceipts,
 }
 
 #[derive(Default)]
@@ -144,6 +146,7 @@ fn carry(sockets: [TcpStream; 2], number: usize, shared: &Weak<Mutex<State>>) {
             None | Some(Harm::FlippedBit) => (true, true),
             Some(Harm::Reset) => return [&mut caller, &mut callee].into_iter().for_each(reset),
             Some(Harm::LostAnswers) => (true, false),
+            Some(Harm::LostReceipts) => (!out.waiting.windows(7).any(|it| it == b"$JS.ACK"), true),
             Some(Harm::LateBytes) => (has_successor, false),
             Some(_) => (false, false),
         };

@@ -1,6 +1,6 @@
 //! MQ channels between real routers, defined and run through `runmqsc`.
 
 mod delivery;
-mod manager;
+pub mod manager;
 mod operating;
 mod partners;

@@ -1,0 +1,313 @@
+//! One connection to a server. It is never mended, since what the client had kept would then
+//! overtake what the server had lost.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use async_nats::{
+    Client, ConnectOptions, Event, HeaderMap, Message, Request, RequestErrorKind, Subject,
+    Subscriber,
+};
+use bytes::Bytes;
+use futures_util::{FutureExt, StreamExt};
+use serde_json::Value;
+use tokio::runtime::{Builder, Runtime};
+use tokio::time::timeout;
+
+use crate::bridge::plan::{Access, Secret};
+use crate::bridge::trouble::{Attempt, Trouble};
+use crate::router::lock;
+
+/// More than any lane has on its way. The client drops what does not fit.
+const CAPACITY: usize = 1 << 16;
+const NEVER: Duration = Duration::from_secs(86_400);
+/// How often a wait looks whether the connection has ended.
+const SLICE: Duration = Duration::from_millis(50);
+
+/// The connection moves only during a call of one of its methods.
+pub struct Link {
+    client: Client,
+    /// `None` only while it is dropped.
+    runtime: Option<Runtime>,
+    news: Arc<Mutex<News>>,
+    api: String,
+    pub timeout: Duration,
+}
+
+#[derive(Default)]
+struct News {
+    has_ended: bool,
+    /// Such as a lack of permission, to which the request itself gets no answer.
+    complaint: Option<String>,
+}
+
+/// A subject of our own, and all below it.
+pub struct Inbox {
+    pub subject: String,
+    subscriber: Subscriber,
+}
+
+pub enum Answer {
+    Given(Value),
+    Refused { code: u64, text: String },
+}
+
+impl Answer {
+    pub fn of(payload: &[u8]) -> Self {
+        let value = serde_json::from_slice(payload).unwrap_or(Value::Null);
+        match &value["error"] {
+            Value::Null if value.is_object() => Self::Given(value),
+            error => Self::Refused {
+                code: error["err_code"].as_u64().unwrap_or(0),
+                text: error["description"]
+                    .as_str()
+                    .unwrap_or("the answer is not JetStream's")
+                    .into(),
+            },
+        }
+    }
+
+    /// `action` completes "cannot …".
+    pub fn or_fail(self, action: impl std::fmt::Display) -> Attempt<Value> {
+        match self {
+            Self::Given(value) => Ok(value),
+            Self::Refused { text, .. } => Err(Trouble(format!("cannot {action}: {text}"))),
+        }
+    }
+
+    /// The same, but `None` for the error `missing`.
+    pub fn unless(self, missing: u64, action: impl std::fmt::Display) -> Attempt<Option<Value>> {
+        match self {
+            Self::Refused { code, .. } if code == missing => Ok(None),
+            answer => answer.or_fail(action).map(Some),
+        }
+    }
+}
+
+fn options(access: &Access) -> std::io::Result<ConnectOptions> {
+    let mut options = match &access.secret {
+        None => ConnectOptions::new(),
+        Some(Secret::Credentials(text)) => ConnectOptions::with_credentials(text)?,
+        Some(Secret::Seed(seed)) => ConnectOptions::with_nkey(seed.clone()),
+        Some(Secret::Token(token)) => ConnectOptions::with_token(token.clone()),
+        Some(Secret::Password { user, password }) => {
+            ConnectOptions::with_user_and_password(user.clone(), password.clone())
+        }
+    };
+    if let Some(authority) = &access.authority {
+        options = options.add_root_certificates(authority.clone());
+    }
+    if let Some((certificate, key)) = &access.identity {
+        options = options.add_client_certificate(certificate.clone(), key.clone());
+    }
+    Ok(options
+        .require_tls(access.needs_tls)
+        .connection_timeout(access.timeout)
+        .ping_interval(access.timeout)
+        .ignore_discovered_servers()
+        .client_capacity(CAPACITY)
+        .subscription_capacity(CAPACITY))
+}
+
+impl Link {
+    /// Tries each server once, in random order. `name` is what their monitoring shows.
+    pub fn connect(access: &Access, name: &str) -> Attempt<Self> {
+        let cannot = |cause: &dyn std::fmt::Display| {
+            Trouble(format!(
+                "cannot connect to {}: {cause}",
+                access.servers.join(", ")
+            ))
+        };
+        let runtime = Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|cause| cannot(&cause))?;
+        let (news, is_made) = (
+            Arc::<Mutex<News>>::default(),
+            Arc::new(AtomicBool::new(false)),
+        );
+        let (told, was_made) = (news.clone(), is_made.clone());
+        let options = options(access)
+            .map_err(|cause| cannot(&cause))?
+            .name(name)
+            .reconnect_delay_callback(move |_| match was_made.load(Ordering::Relaxed) {
+                true => NEVER,
+                false => Duration::ZERO,
+            })
+            .event_callback(move |event| {
+                lock(&told).note(event);
+                std::future::ready(())
+            });
+        let client = match runtime.block_on(options.connect(&access.servers)) {
+            Ok(client) => client,
+            Err(cause) => {
+                runtime.shutdown_background();
+                return Err(cannot(&cause));
+            }
+        };
+        is_made.store(true, Ordering::Relaxed);
+        let domain = access.domain.as_ref();
+        Ok(Self {
+            client,
+            runtime: Some(runtime),
+            news,
+            api: domain.map_or("$JS.API".into(), |domain| format!("$JS.{domain}.API")),
+            timeout: access.timeout,
+        })
+    }
+
+    fn run<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime
+            .as_ref()
+            .expect("it is not dropped")
+            .block_on(work)
+    }
+
+    pub fn server(&self) -> String {
+        self.client.server_info().server_name
+    }
+
+    pub fn is_to_cluster(&self) -> bool {
+        self.client.server_info().cluster.is_some()
+    }
+
+    /// Of headers and body together.
+    pub fn max_payload(&self) -> usize {
+        self.client.max_payload()
+    }
+
+    pub fn api_subject(&self, call: &str) -> String {
+        format!("{}.{call}", self.api)
+    }
+
+    fn check(&self) -> Attempt {
+        let news = lock(&self.news);
+        match (&news.complaint, news.has_ended) {
+            (Some(complaint), _) => Err(Trouble(format!("the server says: {complaint}"))),
+            (None, true) => Err(Trouble("the connection has ended".into())),
+            (None, false) => Ok(()),
+        }
+    }
+
+    /// Sends and receives what can be without waiting.
+    pub fn drive(&self) -> Attempt {
+        self.run(tokio::task::yield_now());
+        self.check()
+    }
+
+    /// `None` if the time runs out.
+    fn wait<T>(&self, work: impl Future<Output = T>, patience: Duration) -> Attempt<Option<T>> {
+        let (deadline, mut work) = (Instant::now() + patience, std::pin::pin!(work));
+        loop {
+            let slice = SLICE.min(deadline.saturating_duration_since(Instant::now()));
+            if let Ok(done) = self.run(async { timeout(slice, &mut work).await }) {
+                return Ok(Some(done));
+            }
+            self.check()?;
+            if Instant::now() >= deadline {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Keeps the connection alive meanwhile.
+    pub fn pause(&self, length: Duration) -> Attempt {
+        self.wait(std::future::pending::<()>(), length).map(drop)
+    }
+
+    pub fn silence(&self, what: &str) -> Trouble {
+        Trouble(format!("no answer to {what} in {:?}", self.timeout))
+    }
+
+    /// A call of JetStream's API, such as `STREAM.INFO.ORDERS`.
+    pub fn call(&self, call: &str, request: &Value) -> Attempt<Answer> {
+        self.request(self.api_subject(call), request)
+    }
+
+    pub fn request(&self, subject: String, request: &Value) -> Attempt<Answer> {
+        let payload = Some(request).filter(|it| !it.is_null());
+        let payload = payload.map_or(String::new(), Value::to_string);
+        let request = Request::new().payload(payload.into()).timeout(None);
+        match self.wait(
+            self.client.send_request(subject.clone(), request),
+            self.timeout,
+        )? {
+            Some(Ok(answer)) => Ok(Answer::of(&answer.payload)),
+            Some(Err(error)) if error.kind() == RequestErrorKind::NoResponders => Err(Trouble(
+                format!("nobody answers {subject}: JetStream is off there, or has no leader"),
+            )),
+            Some(Err(error)) => Err(Trouble(format!("{subject}: {error}"))),
+            None => Err(self.silence(&subject)),
+        }
+    }
+
+    pub fn inbox(&self) -> Attempt<Inbox> {
+        let subject = self.client.new_inbox();
+        let subscriber = self.run(self.client.subscribe(format!("{subject}.*")));
+        let subscriber =
+            subscriber.map_err(|error| Trouble(format!("cannot subscribe: {error}")))?;
+        Ok(Inbox {
+            subject,
+            subscriber,
+        })
+    }
+
+    /// It leaves with the next wait or [`Self::drive`].
+    pub fn send(
+        &self,
+        subject: Subject,
+        reply: Option<String>,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Attempt {
+        let sent = async {
+            match reply {
+                None => self.client.publish(subject, body).await,
+                Some(reply) => {
+                    let reply = Subject::from(reply);
+                    self.client
+                        .publish_with_reply_and_headers(subject, reply, headers, body)
+                        .await
+                }
+            }
+        };
+        let mut sent = std::pin::pin!(sent);
+        let sent = match (&mut sent).now_or_never() {
+            Some(sent) => sent,
+            None => self
+                .wait(sent, self.timeout)?
+                .ok_or_else(|| self.silence("what was sent"))?,
+        };
+        sent.map_err(|error| Trouble(format!("cannot send: {error}")))
+    }
+
+    /// With no patience, only what has arrived by the last wait.
+    pub fn receive(&self, inbox: &mut Inbox, patience: Duration) -> Attempt<Option<Message>> {
+        match inbox.subscriber.next().now_or_never() {
+            Some(message) => Ok(message),
+            None if patience.is_zero() => Ok(None),
+            None => Ok(self.wait(inbox.subscriber.next(), patience)?.flatten()),
+        }
+    }
+}
+
+impl News {
+    fn note(&mut self, event: Event) {
+        match event {
+            Event::Disconnected | Event::Closed => self.has_ended = true,
+            Event::ServerError(error) => self.complaint = Some(error.to_string()),
+            Event::SlowConsumer(_) => self.complaint = Some("more than was asked for".into()),
+            _ => {}
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        // Last acknowledgements may be waiting.
+        let _ = self.wait(self.client.flush(), SLICE);
+        self.runtime
+            .take()
+            .into_iter()
+            .for_each(Runtime::shutdown_background);
+    }
+}
