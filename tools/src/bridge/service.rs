@@ -161,7 +161,7 @@ pub fn run(load: impl Fn() -> Outcome<Plan>) -> Outcome {
             ));
         }
         match runtime.block_on(async { tokio::time::timeout(STANDBY_TIME, next_plan()).await }) {
-            Ok(None) => return Ok(log::flush()),
+            Ok(None) => return Ok(()),
             Ok(Some(Some(new))) => plan = new,
             Ok(Some(None)) | Err(_) => {}
         }
@@ -185,6 +185,5 @@ pub fn run(load: impl Fn() -> Outcome<Plan>) -> Outcome {
         verb = "reloaded";
     }
     log::general("stopped");
-    log::flush();
     Ok(())
 }

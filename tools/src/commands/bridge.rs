@@ -14,6 +14,7 @@ use crate::bridge::{file, lane, service};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
 use crate::report::Style;
+use crate::router::log;
 use crate::{escape, human, table};
 
 /// Tie queues to NATS JetStream. SIGHUP reloads the file, and SIGTERM stops
@@ -42,7 +43,7 @@ pub fn run(bridge: &Bridge) -> Outcome {
         None if bridge.check => show_plan(&load()?, &bridge.style),
         None if bridge.status => show_lanes(&load()?, &bridge.style),
         None if bridge.style.json => Err(Failure::usage("--json goes with --check or --status")),
-        None => service::run(load),
+        None => service::run(load).inspect(|()| log::flush()),
     }
 }
 

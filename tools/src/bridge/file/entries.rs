@@ -44,15 +44,12 @@ pub fn read(
         return Vec::new();
     }
     let (mut reader, mut entries) = (Reader { plan, remarks }, Vec::new());
-    let kinds: [(_, fn(&mut Reader<'_>, &Block<'_>) -> _); 3] = [
-        (outgoing, |reader, block| reader.outgoing(block)),
-        (incoming, |reader, block| reader.incoming(block)),
-        (cluster, |reader, block| reader.cluster(block)),
-    ];
-    for (blocks, read) in kinds {
-        let read = |block: &Block<'_>| Some((block.head().line, read(&mut reader, block)?));
-        entries.extend(blocks.iter().filter_map(read));
-    }
+    let mut add = |block: &Block<'_>, entry: Option<Entry>| {
+        entries.extend(entry.map(|it| (block.head().line, it)))
+    };
+    outgoing.iter().for_each(|it| add(it, reader.outgoing(it)));
+    incoming.iter().for_each(|it| add(it, reader.incoming(it)));
+    cluster.iter().for_each(|it| add(it, reader.cluster(it)));
     reader.refuse_clashes(&entries);
     entries.into_iter().map(|(_, entry)| entry).collect()
 }
