@@ -9,7 +9,7 @@ static void publish_with_headers(jsCtx *context, const void *body, long number)
 {
     char id[60];
     natsMsg *message;
-    snprintf(id, sizeof id, "0123456789abcdef-0123456789abcdef-%ld", number);
+    snprintf(id, sizeof id, "0123456789a.%ld", number);
     check_nats(natsMsg_Create(&message, STREAM, NULL, body, MESSAGE_BYTES));
     check_nats(natsMsgHeader_Set(message, "Nats-Msg-Id", id));
     check_nats(natsMsgHeader_Set(message, "Iqr-Written", "2026-01-01T00:00:00.000000000Z"));

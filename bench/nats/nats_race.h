@@ -4,7 +4,7 @@
 
 #include <nats/nats.h>
 
-enum { MESSAGE_BYTES = 256, BATCH = 1000, ON_THEIR_WAY = 4096, PULLED_AT_ONCE = 2048 };
+enum { MESSAGE_BYTES = 256, BATCH = 1000, ON_THEIR_WAY = 4096, PULLED_AT_ONCE = 8192 };
 
 /* A stream with one subject and one consumer, all of this name. */
 #define STREAM "RACE"

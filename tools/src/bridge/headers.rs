@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use async_nats::{HeaderMap, HeaderName, header};
 use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use iqr::hub::{MAX_PRIORITY, Message, Outgoing, Properties, Timestamp};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 use time::OffsetDateTime;
@@ -51,8 +51,12 @@ pub fn of(message: &Message, queue_id: u64, node: &str) -> (HeaderMap, usize) {
         bytes += AsRef::<str>::as_ref(&name).len() + value.len() + ": \r\n".len();
         headers.insert(name, value);
     };
-    let id = format!("{queue_id:x}-{:x}-{}", header.epoch, header.sequence);
-    add(header::NATS_MESSAGE_ID, id);
+    // Both are random. The servers pay for each byte of an id that they must remember.
+    let run = BASE64_URL_SAFE_NO_PAD.encode((queue_id ^ header.epoch).to_le_bytes());
+    add(
+        header::NATS_MESSAGE_ID,
+        format!("{run}.{}", header.sequence),
+    );
     let mut add = |name, value| add(HeaderName::from_static(name), value);
     add(
         WRITTEN,

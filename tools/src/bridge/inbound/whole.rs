@@ -14,7 +14,7 @@ use crate::bridge::nats::{Consumer, Delivery, Link, Stored, Stream};
 use crate::bridge::plan::{ConsumerPlan, StreamPlan};
 use crate::bridge::trouble::{Attempt, Trouble};
 
-const PULLED_AT_ONCE: usize = 2048;
+const PULLED_AT_ONCE: usize = 8192;
 const READ_AT_ONCE: (usize, usize) = (256, 8 << 20);
 const HALT_TIME: Duration = Duration::from_millis(100);
 const FULL_TIME: Duration = Duration::from_secs(1);

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use iqr::hub::{Hub, Message, Outgoing, Properties, Timestamp};
 use serde_json::json;
 
@@ -60,10 +62,10 @@ fn every_field_travels_as_a_header_and_the_body_as_it_is() {
         .unwrap();
 
     store.await_depth("Q", 2);
+    let run = writer.queue_id() ^ mill.hub().epoch().unwrap();
     let id = format!(
-        "Nats-Msg-Id: {:x}-{:x}-1",
-        writer.queue_id(),
-        mill.hub().epoch().unwrap()
+        "Nats-Msg-Id: {}.1",
+        BASE64_URL_SAFE_NO_PAD.encode(run.to_le_bytes())
     );
     let headers = [
         "Iqr-Correlation-Id: order-17",
