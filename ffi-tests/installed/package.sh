@@ -43,6 +43,10 @@ until qit /id=coils /node=127.0.0.1 "through the router"; do sleep 0.05; done
 metrics() (exec 3<>/dev/tcp/127.0.0.1/9393 && printf 'GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n' >&3 && cat <&3)
 until metrics | grep '^iqr_route_received_total.* 1$' >/dev/null; do sleep 0.05; done
 until metrics | grep '^iqr_queue_messages{.* 1$'; do sleep 0.05; done
+printf '[GLOBAL]\nHub=SHARED\nServers=127.0.0.1\n[OUTGOING]\nQueueName=COILS\n' >/etc/iqr/nats.ini
+start iqr-bridge@ nats
+# This namespace has no server.
+until grep -q 'out:COILS *down' <(iqr bridge /etc/iqr/nats.ini --status 2>&1); do sleep 0.05; done
 iqr create CMLQUEUE --group iqr
 start cmlqueued ''
 until iqr recio 'enqueue(people, host=127.0.0.1)' Ada; do sleep 0.05; done

@@ -8,3 +8,4 @@ mod mq;
 mod security;
 mod servers;
 mod sharing;
+mod stored;

@@ -186,6 +186,19 @@ impl Servers {
         leader.unwrap()
     }
 
+    /// In nanoseconds.
+    pub fn time_of(&self, stream: &str, sequence: u64) -> u64 {
+        let answer = self.call(
+            &format!("STREAM.MSG.GET.{stream}"),
+            json!({"seq": sequence}),
+        );
+        let time = humantime::parse_rfc3339(answer["message"]["time"].as_str().unwrap());
+        time.unwrap()
+            .duration_since(std::time::UNIX_EPOCH)
+            .unwrap()
+            .as_nanos() as u64
+    }
+
     /// A message's header lines, sorted, and its body.
     pub fn message(&self, stream: &str, sequence: u64) -> (Vec<String>, Vec<u8>) {
         let answer = self.call(
