@@ -66,7 +66,7 @@ int main(void) {
         others[at] = join(own_bank, port, "DEFINE QLOCAL(PAYMENTS) CLUSTER(PLANTS) DEFPSIST(YES) DEFPRTY(4)");
         others[2 + at] = start(serve);
     }
-    others[4] = join("MILL", port, "DEFINE QLOCAL(REPLIES)\n DEFINE QALIAS(PAY) TARGET(PAYMENTS)");
+    others[4] = join("MILL", port, "DEFINE QLOCAL(REPLIES)\n DEFINE QALIAS(PAY) TARGET(PAYMENTS) DEFPSIST(YES) DEFPRTY(4)");
     shell("for manager in MILL NORTH SOUTH; do timeout 60 sh -c \"until echo 'DIS QC(*)\nDIS CLUSQMGR(*)' | runmqsc $manager |"
           " grep -c 'AMQ84[04][91]I' | grep -qx 5; do sleep 0.05; done\" || exit; done");
 

@@ -22,7 +22,9 @@ pub fn stage(
     letter.properties.expires = None;
     let (hub, named) = (lane.hub(), lane.bridge.plan.dead_letters.as_deref());
     let mut write = || {
-        let writer = hub.writer(&dead_letter_queue(hub, "", named)?)?;
+        let writer = hub.writer(&dead_letter_queue(hub, "", named, |news| {
+            lane.log_once(news)
+        })?)?;
         let config = writer.info()?.config;
         if config.reader_only || config.temporary {
             return Err(Trouble("the dead-letter queue would not keep it".into()));

@@ -1,6 +1,7 @@
 //! A message's fields as NATS headers.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use async_nats::{HeaderMap, HeaderName, header};
 use base64::Engine;
@@ -44,7 +45,12 @@ fn texts_of<'p, 'm>(properties: &'p mut Properties<'m>) -> [&'p mut &'m [u8]; 5]
 }
 
 /// Gives the bytes that they add to the message too. The id never changes while the message is on its queue.
-pub fn of(message: &Message, queue_id: u64, node: &str) -> (HeaderMap, usize) {
+pub fn of(
+    message: &Message,
+    queue_id: u64,
+    node: &str,
+    stale_after: Option<Duration>,
+) -> (HeaderMap, usize) {
     let (header, mut properties) = (&message.header, message.properties());
     let (mut headers, mut bytes) = (HeaderMap::new(), FRAME_BYTES);
     let mut add = |name: HeaderName, value: String| {
@@ -58,10 +64,8 @@ pub fn of(message: &Message, queue_id: u64, node: &str) -> (HeaderMap, usize) {
         format!("{run}.{}", header.sequence),
     );
     let mut add = |name, value| add(HeaderName::from_static(name), value);
-    add(
-        WRITTEN,
-        exact_time(properties.first_written.unwrap_or(header.written)),
-    );
+    let written = properties.first_written.unwrap_or(header.written);
+    add(WRITTEN, exact_time(written));
     if properties.source_node.is_empty() {
         properties.source_node = node.as_bytes();
     }
@@ -80,7 +84,8 @@ pub fn of(message: &Message, queue_id: u64, node: &str) -> (HeaderMap, usize) {
     for (name, number) in numbers.into_iter().filter(|(_, number)| *number != 0) {
         add(name, number.to_string());
     }
-    if let Some(expires) = properties.expires {
+    let stale = stale_after.map(|age| Timestamp(written.0.saturating_add(age.as_nanos() as u64)));
+    if let Some(expires) = properties.expires.into_iter().chain(stale).min() {
         add(EXPIRES, exact_time(expires));
     }
     if !properties.tagged.is_empty() {
@@ -96,6 +101,8 @@ pub struct Fields<'h> {
     tagged: Vec<u8>,
     /// All but the texts and the tagged area.
     rest: Outgoing<'static>,
+    /// Names a header that cannot be read.
+    pub fault: Option<String>,
 }
 
 pub fn moment(text: &str) -> Option<Timestamp> {
@@ -104,15 +111,16 @@ pub fn moment(text: &str) -> Option<Timestamp> {
 }
 
 impl<'h> Fields<'h> {
-    /// Headers that are not ours are passed over. An error names the one that cannot be read.
-    pub fn of(headers: Option<&'h HeaderMap>) -> Result<Self, String> {
+    /// Headers that are not ours are passed over.
+    pub fn of(headers: Option<&'h HeaderMap>) -> Self {
         let mut fields = Self::default();
         for (name, values) in headers.iter().flat_map(|headers| headers.iter()) {
             let (name, value): (&str, _) = (name.as_ref(), values[0].as_str().trim());
-            let wrong = || format!("its header {name} cannot be '{}'", shown(value));
-            fields.set(name, value).ok_or_else(wrong)?;
+            if fields.set(name, value).is_none() {
+                fields.fault = Some(format!("its header {name} cannot be '{}'", shown(value)));
+            }
         }
-        Ok(fields)
+        fields
     }
 
     fn set(&mut self, name: &str, value: &'h str) -> Option<()> {

@@ -22,8 +22,14 @@ const GRACE: Duration = Duration::from_secs(2);
 /// Each write would otherwise cost a look.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
 
-/// The first waiting messages: each one's sequence number, and whether it was pulled.
-fn waiting(hub: &Hub, queue: &QueueInfo) -> iqr::Result<Vec<(u64, bool)>> {
+struct Waiting {
+    sequence: u64,
+    is_pulled: bool,
+    has_been_read: bool,
+}
+
+/// The first messages that nobody holds.
+fn waiting(hub: &Hub, queue: &QueueInfo) -> iqr::Result<Vec<Waiting>> {
     let mut found = Vec::new();
     if queue.depth <= queue.held() {
         return Ok(found);
@@ -31,7 +37,11 @@ fn waiting(hub: &Hub, queue: &QueueInfo) -> iqr::Result<Vec<(u64, bool)>> {
     let mut browser = hub.browser(&queue.name)?;
     while found.len() < LOOKED_AT
         && let Some(message) = browser.next_with(|it| {
-            Ok((!it.is_held()).then(|| (it.header().sequence, it.properties().origin == PULLED)))
+            Ok((!it.is_held()).then(|| Waiting {
+                sequence: it.header().sequence,
+                is_pulled: it.properties().origin == PULLED,
+                has_been_read: it.header().deliveries != 0,
+            }))
         })?
     {
         found.extend(message);
@@ -39,19 +49,29 @@ fn waiting(hub: &Hub, queue: &QueueInfo) -> iqr::Result<Vec<(u64, bool)>> {
     Ok(found)
 }
 
+fn check_can_share(queue: &QueueInfo) -> Attempt {
+    let fault = match &queue.config {
+        config if config.replicating => "replicates",
+        config if config.reader_only => {
+            "is reader-only, and would drop what comes just after its reader has left"
+        }
+        _ => return Ok(()),
+    };
+    Err(Trouble(format!(
+        "queue {} cannot share work: it {fault}",
+        queue.name
+    )))
+}
+
 /// How many to pull, or why none.
 pub fn appetite(hub: &Hub, queue: &QueueInfo, share: Share) -> Attempt<Result<usize, String>> {
     let name = &queue.name;
-    if queue.config.replicating {
-        return Err(Trouble(format!(
-            "queue {name} replicates, and so cannot share work"
-        )));
-    }
-    if (share.needs_reader || queue.config.reader_only) && queue.readers().next().is_none() {
+    check_can_share(queue)?;
+    if share.needs_reader && queue.readers().next().is_none() {
         return Ok(Err(format!("queue {name} has no reader")));
     }
     let waiting = waiting(hub, queue)?;
-    let pulled = waiting.iter().filter(|(_, is_pulled)| *is_pulled).count();
+    let pulled = waiting.iter().filter(|it| it.is_pulled).count();
     Ok(
         match share.prefetch.saturating_sub(pulled).min(room(queue)) {
             wanted @ 1.. if waiting.len() < LOOKED_AT => Ok(wanted),
@@ -76,8 +96,22 @@ pub struct Surplus {
     share: Share,
     /// The cluster queue and the way out of it, by their names in the hub.
     names: [String; 2],
+    way: Way,
+    stale_after: Option<Duration>,
     last_reader: Option<Instant>,
     last_look: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    ByOwnQueue,
+    /// The hub has no room for a copy, and no reader who would make some. So for a moment the
+    /// bridge is the cluster queue's reader.
+    Straight,
+    /// The source is about to be opened again, for the straight way or for the other.
+    Changing {
+        to_straight: bool,
+    },
 }
 
 impl Surplus {
@@ -86,6 +120,8 @@ impl Surplus {
             queue: queue.into(),
             share,
             names: Default::default(),
+            way: Way::ByOwnQueue,
+            stale_after: None,
             last_reader: None,
             last_look: Instant::now(),
         }
@@ -103,11 +139,13 @@ impl Surplus {
         let is_read =
             !self.share.needs_reader || self.last_reader.is_some_and(|last| last.elapsed() < GRACE);
         let mut own = 0;
-        let stays = |&(sequence, is_pulled): &(u64, bool)| {
-            own += usize::from(!is_pulled);
+        let stays = |message: &Waiting| {
+            own += usize::from(!message.is_pulled);
+            // Elsewhere its count would start afresh, and it could bring readers down for ever.
+            let is_counted = message.has_been_read && queue.config.max_deliveries != 0;
             (
-                sequence,
-                is_read && (is_pulled || own <= self.share.prefetch),
+                message.sequence,
+                is_counted || is_read && (message.is_pulled || own <= self.share.prefetch),
             )
         };
         let waiting = waiting(hub, queue)?;
@@ -121,36 +159,71 @@ impl Surplus {
 
 impl Source for Surplus {
     fn open(&mut self, lane: &Lane) -> Attempt<String> {
+        let wanted = std::mem::replace(&mut self.way, Way::ByOwnQueue);
         let queue = lane
             .hub()
             .queue_info(&existing_queue(lane.hub(), &self.queue)?)?;
+        check_can_share(&queue)?;
         let config = QueueConfig {
             description: format!("On their way from {} to the cluster", queue.name),
             journaled: queue.config.journaled,
             ..QueueConfig::default()
         };
         let way_out = format!("NATS_O_{}", names::digest(&queue.name));
-        lane.hub().add_queue(&way_out, &config)?;
-        self.names = [queue.name, way_out.clone()];
-        Ok(way_out)
+        let is_straight = match lane.hub().add_queue(&way_out, &config) {
+            Err(error) if error.is_lack_of_room() && queue.depth != 0 => true,
+            added => added.map(|_| wanted == Way::Changing { to_straight: true })?,
+        };
+        self.stale_after =
+            Some(queue.config.stale_after).filter(|age| queue.config.timed && !age.is_zero());
+        self.way = if is_straight {
+            Way::Straight
+        } else {
+            Way::ByOwnQueue
+        };
+        self.names = [queue.name, way_out];
+        Ok(self.names[usize::from(!is_straight)].clone())
     }
 
-    fn refill(&mut self, lane: &Lane) -> Attempt<Option<Watch>> {
+    fn refill(&mut self, lane: &Lane, wanted: usize) -> Attempt<Option<Watch>> {
+        if self.way == Way::Straight {
+            self.way = Way::Changing { to_straight: false };
+            return Ok(None);
+        }
         std::thread::sleep(BETWEEN_LOOKS.saturating_sub(self.last_look.elapsed()));
         self.last_look = Instant::now();
         let (hub, [queue, way_out]) = (lane.hub(), self.names.clone());
-        let arrivals = hub.browser(&queue)?.watch().for_arrivals()?;
-        if let Some(sequences) = self.first_run(hub, &hub.queue_info(&queue)?)? {
-            hub.move_messages(
-                &queue,
-                &way_out,
-                &Move {
-                    sequences,
-                    ..Move::ALL
-                },
-                drop,
-            )?;
+        let (arrivals, info) = (
+            hub.browser(&queue)?.watch().for_arrivals()?,
+            hub.queue_info(&queue)?,
+        );
+        if let Some(sequences) = self.first_run(hub, &info)? {
+            let run = Move {
+                sequences,
+                max_messages: wanted as u64,
+                reason: None,
+            };
+            let mut has_moved = false;
+            match hub.move_messages(&queue, &way_out, &run, |_| has_moved = true) {
+                Err(error) if !error.is_lack_of_room() => return Err(error.into()),
+                Err(_) if !has_moved && info.readers().next().is_none() => {
+                    self.way = Way::Changing { to_straight: true }
+                }
+                _ => {}
+            }
         }
         Ok(Some(arrivals))
+    }
+
+    fn quota(&self) -> usize {
+        match self.way {
+            Way::ByOwnQueue => usize::MAX,
+            Way::Straight => LOOKED_AT,
+            Way::Changing { .. } => 0,
+        }
+    }
+
+    fn stale_after(&self) -> Option<Duration> {
+        self.stale_after
     }
 }

@@ -9,6 +9,8 @@ pub use queue::QueueSink;
 pub use shared::SharedInbound;
 pub use whole::WholeInbound;
 
+use std::time::Duration;
+
 use iqr::ErrorKind;
 use iqr::hub::{Outgoing, Transaction};
 
@@ -18,6 +20,9 @@ use super::lane::Lane;
 use super::nats::Stored;
 use super::trouble::{Attempt, Trouble};
 use crate::router::server::short_name;
+
+/// How long a lane waits for deliveries before it looks whether it is to stop.
+const HALT_TIME: Duration = Duration::from_millis(250);
 
 /// What differs between the kinds of queue that are received into.
 pub trait Sink: Send + 'static {
@@ -87,14 +92,13 @@ fn commit(
     let (mut transaction, mut dead_letter) = (lane.hub().transaction(), None);
     for stored in messages {
         let fields = Fields::of(stored.headers.as_ref());
-        let mut message = fields
-            .as_ref()
-            .map_or(Outgoing::new(&stored.body), |it| it.with(&stored.body));
+        let mut message = fields.with(&stored.body);
         message.properties.first_written.get_or_insert(stored.time);
         message.properties.destination_node = short_name(&lane.bridge.plan.node).as_bytes();
-        let staged = match &fields {
-            Ok(_) => sink.stage(lane, &mut transaction, message)?,
-            Err(cause) => Staged::Unfit(cause.clone()),
+        let staged = match &fields.fault {
+            Some(cause) => Staged::Unfit(cause.clone()),
+            None if stored.is_garbled => Staged::Unfit("its headers are malformed".into()),
+            None => sink.stage(lane, &mut transaction, message)?,
         };
         match staged {
             Staged::Delivered => {}

@@ -10,7 +10,7 @@ use async_nats::Subject;
 use iqr::codec::{Decoder, Encoder};
 use iqr::hub::Transaction;
 
-use super::{Sink, commit_some, position_key, unreadable};
+use super::{HALT_TIME, Sink, commit_some, position_key, unreadable};
 use crate::bridge::lane::{Lane, Lull, Work};
 use crate::bridge::nats::{Consumer, Delivery, Inbox, Link, Stream};
 use crate::bridge::plan::{ConsumerPlan, StreamPlan};
@@ -21,7 +21,6 @@ const PULLED_AT_ONCE: usize = 128;
 const RECEIPTS_BYTES: usize = 16_000;
 const RECEIPT_EXTRA_BYTES: usize = 18;
 const REMEMBERED: usize = 16_384;
-const HALT_TIME: Duration = Duration::from_millis(100);
 const IDLE_TIME: Duration = Duration::from_secs(1);
 
 pub struct SharedInbound<S> {
@@ -68,6 +67,8 @@ struct Receiver<'a, S> {
     consumer: Consumer<'a>,
     confirmations: Inbox,
     key: Vec<u8>,
+    /// One, while the last were given back.
+    most_wanted: usize,
 }
 
 impl<S: Sink> SharedInbound<S> {
@@ -91,8 +92,10 @@ impl<S: Sink> SharedInbound<S> {
             consumer: Consumer::find_or_make(link, &stream, &self.consumer, true)?,
             confirmations: link.inbox()?,
             key: position_key("share", &self.queue, &stream.name, &self.consumer),
+            most_wanted: PULLED_AT_ONCE,
         };
         receiver.acknowledge_last_commit(&stream, &self.consumer.filter)?;
+        receiver.take(&receiver.consumer.garbled(&stream, &self.consumer.filter)?)?;
         receiver.run()
     }
 }
@@ -158,7 +161,7 @@ impl<S: Sink> Receiver<'_, S> {
                 false => match self.sink.appetite(self.lane)? {
                     Ok(wanted) => self
                         .consumer
-                        .pull(wanted.min(PULLED_AT_ONCE))
+                        .pull(wanted.min(self.most_wanted))
                         .map(|()| None)?,
                     Err(cause) => Some(cause),
                 },
@@ -166,7 +169,9 @@ impl<S: Sink> Receiver<'_, S> {
             match obstacle {
                 None => {
                     lull = Lull::new();
-                    self.lane.is_working();
+                    if self.most_wanted > 1 {
+                        self.lane.is_working();
+                    }
                 }
                 Some(obstacle) => {
                     if lull.has_lasted(IDLE_TIME) {
@@ -182,7 +187,12 @@ impl<S: Sink> Receiver<'_, S> {
 
     /// Gives what is in the way of some, which go back to the consumer.
     fn take_what_comes(&mut self, patience: Duration) -> Attempt<Option<String>> {
-        let (deliveries, mut seen) = (self.consumer.receive(patience)?, HashSet::new());
+        let deliveries = self.consumer.receive(patience)?;
+        self.take(&deliveries)
+    }
+
+    fn take(&mut self, deliveries: &[Delivery]) -> Attempt<Option<String>> {
+        let mut seen = HashSet::new();
         let (had, new): (Vec<_>, Vec<_>) = deliveries
             .iter()
             .filter(|it| seen.insert(identity(it)))
@@ -210,6 +220,8 @@ impl<S: Sink> Receiver<'_, S> {
                 Ok(count) => left.split_off(..count).unwrap_or_default(),
                 Err(obstacle) => return self.give_back(left, obstacle),
             };
+            self.most_wanted = PULLED_AT_ONCE.min(2 * self.most_wanted);
+            self.lane.is_working();
             committed.iter().for_each(|it| self.had.add(identity(it)));
             self.acknowledge(committed.iter().map(|it| &it.receipt))?;
         }
@@ -221,6 +233,7 @@ impl<S: Sink> Receiver<'_, S> {
         deliveries
             .iter()
             .try_for_each(|it| self.consumer.give_back(&it.receipt))?;
+        self.most_wanted = 1;
         self.link.pause(HALT_TIME)?;
         self.lane.is_waiting(&obstacle);
         Ok(Some(obstacle))

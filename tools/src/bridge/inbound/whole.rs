@@ -8,7 +8,7 @@ use std::time::Duration;
 use iqr::codec::{Decoder, Encoder};
 use iqr::hub::{Timestamp, Transaction};
 
-use super::{Sink, commit_some, position_key, unreadable};
+use super::{HALT_TIME, Sink, commit_some, position_key, unreadable};
 use crate::bridge::lane::{Lane, Lull, Work};
 use crate::bridge::nats::{Consumer, Delivery, Link, Stored, Stream};
 use crate::bridge::plan::{ConsumerPlan, StreamPlan};
@@ -16,7 +16,6 @@ use crate::bridge::trouble::{Attempt, Trouble};
 
 const PULLED_AT_ONCE: usize = 8192;
 const READ_AT_ONCE: (usize, usize) = (256, 8 << 20);
-const HALT_TIME: Duration = Duration::from_millis(100);
 const FULL_TIME: Duration = Duration::from_secs(1);
 
 pub struct WholeInbound<S> {
@@ -114,6 +113,7 @@ impl<S: Sink> Receiver<'_, S> {
         if let Some((delivered, _)) = self.consumer.progress() {
             self.check_position()?;
             self.read_before(delivered + 1)?;
+            self.acknowledge(&self.consumer.garbled(&self.stream, self.filter)?)?;
         }
         self.lane.is_working();
         while !self.lane.halt.is_asked() {
@@ -225,7 +225,10 @@ impl<S: Sink> Receiver<'_, S> {
             match self.stream.next(self.link, self.filter, next)? {
                 Some(message) if message.sequence < end => {
                     (next, bytes) = (message.sequence + 1, bytes + message.body.len());
-                    run.push(message);
+                    run.push(Stored {
+                        is_garbled: false,
+                        ..message
+                    });
                 }
                 found => (next, has_reached) = (end, found.is_some()),
             }
@@ -234,7 +237,6 @@ impl<S: Sink> Receiver<'_, S> {
                 (run, bytes) = (Vec::new(), 0);
             }
         }
-        self.consumer.excuse_silence();
         Ok(has_reached)
     }
 
@@ -269,7 +271,6 @@ impl<S: Sink> Receiver<'_, S> {
                     stride = 1;
                 }
             }
-            self.consumer.excuse_silence();
         }
         Ok(())
     }

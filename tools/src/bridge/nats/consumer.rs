@@ -7,7 +7,7 @@ use iqr::hub::Timestamp;
 use serde_json::{Value, json};
 
 use super::link::{Inbox, Link};
-use super::stream::{Stored, Stream};
+use super::{Stored, Stream, limit};
 use crate::bridge::plan::ConsumerPlan;
 use crate::bridge::trouble::{Attempt, Trouble};
 
@@ -15,6 +15,9 @@ const CONSUMER_NOT_FOUND: u64 = 10014;
 /// Each lane bounds what it asks for, and a dead one's messages must not hold up the others.
 const MAX_ACK_PENDING: u32 = 65_536;
 const PULL_TIME: Duration = Duration::from_secs(1);
+const PULL_GRACE: Duration = Duration::from_millis(250);
+/// Those before a garbled message get through, so it is soon the first.
+const LOOKED_AT_FOR_GARBLED: u64 = 16;
 /// Well within what a server keeps for a slow client.
 const PULL_BYTES: usize = 8 << 20;
 
@@ -26,6 +29,8 @@ pub struct Consumer<'l> {
     inbox: Inbox,
     pulls: u64,
     pull: Option<Pull>,
+    /// Since when pulls have had no answer.
+    silent_since: Option<Instant>,
 }
 
 /// A request that the server has not finished.
@@ -33,7 +38,7 @@ struct Pull {
     subject: String,
     messages_left: usize,
     has_given: bool,
-    last_heard: Instant,
+    made: Instant,
 }
 
 pub struct Delivery {
@@ -63,6 +68,7 @@ impl Delivery {
                 sequence,
                 time: Timestamp(time),
                 headers: message.headers,
+                is_garbled: false,
                 body: message.payload,
             },
             number,
@@ -117,6 +123,7 @@ impl<'l> Consumer<'l> {
             inbox: link.inbox()?,
             pulls: 0,
             pull: None,
+            silent_since: None,
         })
     }
 
@@ -142,10 +149,7 @@ impl<'l> Consumer<'l> {
             return Ok(());
         }
         let within = |key: &str, wanted: u64| {
-            let limit = self.info["config"][key]
-                .as_u64()
-                .filter(|&limit| limit != 0);
-            limit.map_or(wanted, |limit| limit.min(wanted))
+            limit(&self.info["config"], key).map_or(wanted, |limit| limit.min(wanted))
         };
         let messages = within("max_batch", messages as u64);
         let bytes = PULL_BYTES.max(self.link.max_payload() + (1 << 16));
@@ -166,7 +170,7 @@ impl<'l> Consumer<'l> {
             subject,
             messages_left: messages as usize,
             has_given: false,
-            last_heard: Instant::now(),
+            made: Instant::now(),
         });
         Ok(())
     }
@@ -175,7 +179,7 @@ impl<'l> Consumer<'l> {
     pub fn receive(&mut self, mut patience: Duration) -> Attempt<Vec<Delivery>> {
         let mut deliveries = Vec::new();
         while let Some(message) = self.link.receive(&mut self.inbox, patience)? {
-            patience = Duration::ZERO;
+            (patience, self.silent_since) = (Duration::ZERO, None);
             if message.reply.is_none() {
                 self.heed_status(&message)?;
                 continue;
@@ -193,23 +197,46 @@ impl<'l> Consumer<'l> {
                 pull.messages_left == 0
             });
         }
-        match &mut self.pull {
-            Some(pull) if !deliveries.is_empty() => pull.last_heard = Instant::now(),
-            Some(pull) if pull.last_heard.elapsed() > PULL_TIME + self.link.timeout => {
-                return Err(self
-                    .link
-                    .silence(&format!("a pull from consumer {}", self.name)));
-            }
-            _ => {}
+        // A server of 2.9 may let a pull run out without a word.
+        if deliveries.is_empty()
+            && self
+                .pull
+                .take_if(|pull| pull.made.elapsed() > PULL_TIME + PULL_GRACE)
+                .is_some()
+            && self.silent_since.get_or_insert_with(Instant::now).elapsed() > self.link.timeout
+        {
+            return Err(self
+                .link
+                .silence(&format!("pulls from consumer {}", self.name)));
         }
         Ok(deliveries)
     }
 
-    /// For a lane that has waited for something else, so that the server's silence was no fault.
-    pub fn excuse_silence(&mut self) {
-        self.pull
-            .iter_mut()
-            .for_each(|pull| pull.last_heard = Instant::now());
+    /// Those among its first unacknowledged messages that it can never deliver to us.
+    pub fn garbled(&self, stream: &Stream, filter: &str) -> Attempt<Vec<Delivery>> {
+        let (delivered, mut sequence) = self.progress().unwrap_or_default();
+        let pending = self.info["num_ack_pending"].as_u64().unwrap_or(0);
+        let mut found = Vec::new();
+        for _ in 0..pending.min(LOOKED_AT_FOR_GARBLED) {
+            let next = stream.next(self.link, filter, sequence + 1)?;
+            let Some(stored) = next.filter(|it| it.sequence <= delivered) else {
+                break;
+            };
+            sequence = stored.sequence;
+            if stored.is_garbled {
+                let receipt = format!(
+                    "$JS.ACK.{}.{}.1.{sequence}.1.{}.0",
+                    stream.name, self.name, stored.time.0
+                );
+                found.push(Delivery {
+                    stored,
+                    number: 0,
+                    is_first: false,
+                    receipt: receipt.into(),
+                });
+            }
+        }
+        Ok(found)
     }
 
     fn heed_status(&mut self, status: &Message) -> Attempt {
@@ -254,7 +281,7 @@ fn fault(config: &Value, stream: &Stream, plan: &ConsumerPlan, is_shared: bool) 
         (_, Value::Null) => json!([">"]),
         (_, several) => several.clone(),
     };
-    let gives_up = config["max_deliver"].as_u64().is_some_and(|most| most != 0);
+    let gives_up = limit(config, "max_deliver").is_some();
     let fault = match &config["ack_policy"] {
         _ if config["deliver_subject"].is_string() => "pushes its messages",
         _ if config["headers_only"] == true => "delivers no bodies",

@@ -2,8 +2,8 @@
 //! overtake what the server had lost.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use async_nats::{
     Client, ConnectOptions, Event, HeaderMap, Message, Request, RequestErrorKind, Subject,
@@ -13,33 +13,32 @@ use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
+use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use crate::bridge::plan::{Access, Secret};
 use crate::bridge::trouble::{Attempt, Trouble};
-use crate::router::lock;
 
 /// More than any lane has on its way. The client drops what does not fit.
 const CAPACITY: usize = 1 << 16;
 const NEVER: Duration = Duration::from_secs(86_400);
-/// How often a wait looks whether the connection has ended.
-const SLICE: Duration = Duration::from_millis(50);
+const FAREWELL_TIME: Duration = Duration::from_millis(50);
 
 /// The connection moves only during a call of one of its methods.
 pub struct Link {
     client: Client,
     /// `None` only while it is dropped.
     runtime: Option<Runtime>,
-    news: Arc<Mutex<News>>,
+    news: Arc<News>,
     api: String,
     pub timeout: Duration,
 }
 
+/// Of the connection's end, or of a complaint of the server's to which a request gets no answer.
 #[derive(Default)]
 struct News {
-    has_ended: bool,
-    /// Such as a lack of permission, to which the request itself gets no answer.
-    complaint: Option<String>,
+    cause: OnceLock<String>,
+    has_come: Notify,
 }
 
 /// A subject of our own, and all below it.
@@ -104,7 +103,7 @@ fn options(access: &Access) -> std::io::Result<ConnectOptions> {
     Ok(options
         .require_tls(access.needs_tls)
         .connection_timeout(access.timeout)
-        .ping_interval(access.timeout)
+        .ping_interval(access.timeout / 2)
         .ignore_discovered_servers()
         .client_capacity(CAPACITY)
         .subscription_capacity(CAPACITY))
@@ -121,10 +120,7 @@ impl Link {
         };
         let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| cannot(&cause))?;
-        let (news, is_made) = (
-            Arc::<Mutex<News>>::default(),
-            Arc::new(AtomicBool::new(false)),
-        );
+        let (news, is_made) = (Arc::<News>::default(), Arc::new(AtomicBool::new(false)));
         let (told, was_made) = (news.clone(), is_made.clone());
         let options = options(access)
             .map_err(|cause| cannot(&cause))?
@@ -134,7 +130,7 @@ impl Link {
                 false => Duration::ZERO,
             })
             .event_callback(move |event| {
-                lock(&told).note(event);
+                told.note(event);
                 std::future::ready(())
             });
         let client = match runtime.block_on(options.connect(&access.servers)) {
@@ -170,6 +166,10 @@ impl Link {
         self.client.server_info().cluster.is_some()
     }
 
+    pub fn has_release(&self, major: i64, minor: i64, patch: i64) -> bool {
+        self.client.is_server_compatible(major, minor, patch)
+    }
+
     /// Of headers and body together.
     pub fn max_payload(&self) -> usize {
         self.client.max_payload()
@@ -180,12 +180,10 @@ impl Link {
     }
 
     fn check(&self) -> Attempt {
-        let news = lock(&self.news);
-        match (&news.complaint, news.has_ended) {
-            (Some(complaint), _) => Err(Trouble(format!("the server says: {complaint}"))),
-            (None, true) => Err(Trouble("the connection has ended".into())),
-            (None, false) => Ok(()),
-        }
+        self.news
+            .cause
+            .get()
+            .map_or(Ok(()), |cause| Err(Trouble(cause.clone())))
     }
 
     /// Sends and receives what can be without waiting.
@@ -196,17 +194,15 @@ impl Link {
 
     /// `None` if the time runs out.
     fn wait<T>(&self, work: impl Future<Output = T>, patience: Duration) -> Attempt<Option<T>> {
-        let (deadline, mut work) = (Instant::now() + patience, std::pin::pin!(work));
-        loop {
-            let slice = SLICE.min(deadline.saturating_duration_since(Instant::now()));
-            if let Ok(done) = self.run(async { timeout(slice, &mut work).await }) {
-                return Ok(Some(done));
+        self.check()?;
+        let done = self.run(async {
+            tokio::select! {
+                biased;
+                done = timeout(patience, work) => done.ok(),
+                () = self.news.has_come.notified() => None,
             }
-            self.check()?;
-            if Instant::now() >= deadline {
-                return Ok(None);
-            }
-        }
+        });
+        done.map_or_else(|| self.check().map(|()| None), |done| Ok(Some(done)))
     }
 
     /// Keeps the connection alive meanwhile.
@@ -291,20 +287,22 @@ impl Link {
 }
 
 impl News {
-    fn note(&mut self, event: Event) {
-        match event {
-            Event::Disconnected | Event::Closed => self.has_ended = true,
-            Event::ServerError(error) => self.complaint = Some(error.to_string()),
-            Event::SlowConsumer(_) => self.complaint = Some("more than was asked for".into()),
-            _ => {}
-        }
+    fn note(&self, event: Event) {
+        let cause = match event {
+            Event::Disconnected | Event::Closed => "the connection has ended".into(),
+            Event::ServerError(error) => format!("the server says: {error}"),
+            Event::SlowConsumer(_) => "the server has sent more than was asked for".into(),
+            _ => return,
+        };
+        self.cause.get_or_init(|| cause);
+        self.has_come.notify_one();
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
         // Last acknowledgements may be waiting.
-        let _ = self.wait(self.client.flush(), SLICE);
+        let _ = self.wait(self.client.flush(), FAREWELL_TIME);
         self.runtime
             .take()
             .into_iter()

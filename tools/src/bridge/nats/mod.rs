@@ -5,8 +5,16 @@
 
 mod consumer;
 mod link;
+mod risks;
+mod stored;
 mod stream;
 
 pub use consumer::{Consumer, Delivery};
 pub use link::{Answer, Inbox, Link};
-pub use stream::{Stored, Stream};
+pub use stored::Stored;
+pub use stream::Stream;
+
+/// JetStream writes "none" as 0 or -1.
+fn limit(config: &serde_json::Value, key: &str) -> Option<u64> {
+    config[key].as_u64().filter(|&limit| limit != 0)
+}

@@ -1,37 +1,22 @@
 //! Finding, making and checking a stream, and reading from it without a consumer.
 
-use std::str::FromStr;
-
-use async_nats::{HeaderMap, HeaderName};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use bytes::Bytes;
-use iqr::hub::Timestamp;
 use serde_json::{Value, json};
 
-use super::link::{Answer, Link};
-use crate::bridge::plan::{INTEREST, StreamPlan, WORK_QUEUE};
+use super::link::Link;
+use super::{Stored, limit, risks};
+use crate::bridge::names;
+use crate::bridge::plan::{LIMITS, StreamPlan, WORK_QUEUE};
 use crate::bridge::trouble::{Attempt, Trouble};
-use crate::bridge::{headers, names};
 
 const STREAM_NOT_FOUND: u64 = 10059;
 const NO_MESSAGE_FOUND: u64 = 10037;
+pub const DIRECTORY: &str = "What the members of an MQ cluster offer";
 const REPLICAS_IN_A_CLUSTER: u16 = 3;
 
 pub struct Stream {
     pub name: String,
     info: Value,
     is_new: bool,
-}
-
-/// A message of a stream.
-pub struct Stored {
-    pub subject: String,
-    pub sequence: u64,
-    /// When the stream took it. With the sequence number, which a new stream uses again, it names the message.
-    pub time: Timestamp,
-    pub headers: Option<HeaderMap>,
-    pub body: Bytes,
 }
 
 impl Stream {
@@ -83,7 +68,7 @@ impl Stream {
         };
         let config = json!({
             "name": name,
-            "description": "Made by iqr bridge",
+            "description": if making.is_directory { DIRECTORY } else { "Made by iqr bridge" },
             "subjects": [plan.subject],
             "storage": "file",
             "retention": making.retention,
@@ -91,10 +76,15 @@ impl Stream {
             "max_age": making.max_age.as_nanos() as u64,
             "max_bytes": if making.max_bytes == 0 { -1 } else { making.max_bytes as i64 },
             "duplicate_window": making.duplicate_window.as_nanos() as u64,
-            // A full stream refuses, and the message waits on its queue.
-            "discard": if making.is_directory { "old" } else { "new" },
+            // Readers make no room in a stream of limits, so a full one would refuse for ever.
+            "discard": if making.retention == LIMITS { "old" } else { "new" },
             "max_msgs_per_subject": if making.is_directory { 1 } else { -1 },
         });
+        if let Some(obstacle) = risks::obstacle(&config, link) {
+            return Err(Trouble(format!(
+                "stream {name} is not made, since it {obstacle}"
+            )));
+        }
         let answer = link.call(&format!("STREAM.CREATE.{name}"), &config)?;
         let info = answer.or_fail(format_args!("make stream {name}"))?;
         Ok(Self {
@@ -121,10 +111,6 @@ impl Stream {
         self.subjects().eq([subject]) && self.config()["sources"].is_null()
     }
 
-    fn limit(&self, key: &str) -> Option<u64> {
-        self.config()[key].as_u64().filter(|&limit| limit != 0)
-    }
-
     pub fn is_work_queue(&self) -> bool {
         self.config()["retention"] == WORK_QUEUE
     }
@@ -143,54 +129,29 @@ impl Stream {
         let own = ["max_msg_size", "max_bytes"].into_iter().filter_map(|key| {
             // The server counts its own record toward the second.
             let overhead = if key == "max_bytes" { 512 } else { 0 };
-            let limit = self.limit(key)?.saturating_sub(overhead) as usize;
+            let limit = limit(self.config(), key)?.saturating_sub(overhead) as usize;
             Some((limit, format!("the {key} of stream {}", self.name)))
         });
         let servers = (link.max_payload(), "the server's max_payload".to_owned());
         own.fold(servers, std::cmp::min)
     }
 
-    pub fn check_takes_messages(&self) -> Attempt {
-        let obstacle = match self.config() {
-            config if config["sealed"] == true => "is sealed",
-            config if config["no_ack"] == true => "has no_ack, so it would confirm nothing",
-            _ if self.subjects().next().is_none() => "has no subjects, and only copies others",
-            _ => return Ok(()),
+    pub fn check_takes_messages(&self, link: &Link) -> Attempt {
+        let obstacle = match self.subjects().next() {
+            None => Some("has no subjects, and only copies others".into()),
+            Some(_) => risks::obstacle(self.config(), link),
         };
-        Err(Trouble(format!("stream {} {obstacle}", self.name)))
+        obstacle.map_or(Ok(()), |it| {
+            Err(Trouble(format!("stream {} {it}", self.name)))
+        })
     }
 
-    /// For the log: that it is new, and the settings by which it may lose what it has confirmed.
+    /// For the log: that it is new, and the settings by which it may drop what it has confirmed.
     pub fn remarks(&self, link: &Link) -> Vec<String> {
-        let config = self.config();
-        let is_bounded = self.limit("max_msgs").or(self.limit("max_bytes")).is_some();
-        let has_no_consumer = self.info["state"]["consumer_count"] == 0;
-        let remarks = [
-            (self.is_new, "has been made"),
-            (
-                config["storage"] == "memory",
-                "is in memory, and goes with its servers",
-            ),
-            (
-                config["num_replicas"] == 1 && link.is_to_cluster(),
-                "is on one server of the cluster alone",
-            ),
-            (
-                is_bounded && config["discard"] != "new",
-                "drops its oldest messages when it is full, read or not",
-            ),
-            (
-                self.limit("max_age").is_some(),
-                "drops messages at its max_age, read or not",
-            ),
-            (
-                config["retention"] == INTEREST && has_no_consumer,
-                "has no consumer, and drops messages until it has one",
-            ),
-        ];
-        let apply = remarks.into_iter().filter(|(applies, _)| *applies);
-        apply
-            .map(|(_, remark)| format!("stream {} {remark}", self.name))
+        let remarks = self.is_new.then_some("has been made").into_iter();
+        let remarks = remarks.chain(risks::warnings(self.config(), link));
+        remarks
+            .map(|remark| format!("stream {} {remark}", self.name))
             .collect()
     }
 
@@ -199,37 +160,12 @@ impl Stream {
         let request = json!({"seq": sequence.max(1), "next_by_subj": filter});
         let answer = link.call(&format!("STREAM.MSG.GET.{}", self.name), &request)?;
         let action = format!("read stream {} at {sequence}", self.name);
-        let Some(answer) = Answer::unless(answer, NO_MESSAGE_FOUND, &action)? else {
+        let Some(answer) = answer.unless(NO_MESSAGE_FOUND, &action)? else {
             return Ok(None);
         };
         let stored = Stored::of(&answer["message"]).filter(|it| it.sequence >= sequence);
         stored
             .map(Some)
             .ok_or_else(|| Trouble(format!("cannot {action}: the answer makes no sense")))
-    }
-}
-
-impl Stored {
-    fn of(message: &Value) -> Option<Self> {
-        let bytes = |key: &str| {
-            BASE64_STANDARD
-                .decode(message[key].as_str().unwrap_or(""))
-                .ok()
-        };
-        let (block, mut fields) = (bytes("hdrs")?, HeaderMap::new());
-        for line in String::from_utf8_lossy(&block).lines().skip(1) {
-            if let Some((name, value)) = line.split_once(':')
-                && let Ok(name) = HeaderName::from_str(name)
-            {
-                fields.append(name, value.trim());
-            }
-        }
-        Some(Self {
-            subject: message["subject"].as_str()?.into(),
-            sequence: message["seq"].as_u64()?,
-            time: headers::moment(message["time"].as_str()?)?,
-            headers: Some(fields),
-            body: bytes("data")?.into(),
-        })
     }
 }

@@ -1,19 +1,21 @@
 //! From a queue to a stream. A message is held until the stream confirms it, and then removed.
 
 mod flight;
+mod source;
 mod verdict;
+
+pub use source::Source;
 
 use std::time::{Duration, Instant};
 
 use async_nats::Subject;
-use iqr::hub::{Message, Reader, Select, Transaction, Watch};
+use iqr::hub::{Message, Reader, Select};
 
+use super::headers;
 use super::lane::{Lane, Lull, Work};
 use super::nats::{Inbox, Link, Stream};
 use super::plan::StreamPlan;
-use super::trouble::Attempt;
-use super::{dead_letters, headers};
-use crate::commands::names::existing_queue;
+use super::trouble::{Attempt, Trouble};
 use crate::human::counted;
 use crate::router::hubs::check_not_ended;
 use flight::Flight;
@@ -27,42 +29,6 @@ const SINGLES_AFTER_REFUSAL: usize = MOST_ON_THEIR_WAY;
 const FRESH: Duration = Duration::from_millis(250);
 const FULL_TIME: Duration = Duration::from_secs(1);
 const IDLE_TIME: Duration = Duration::from_millis(250);
-
-/// What differs between the kinds of queue that are sent from.
-pub trait Source: Send + 'static {
-    /// Gives the queue's name.
-    fn open(&mut self, lane: &Lane) -> Attempt<String>;
-
-    /// `None` for the stream's own subject. An error is the reason to set the message aside.
-    fn subject(&self, _: &Message) -> Result<Option<String>, String> {
-        Ok(None)
-    }
-
-    fn set_aside(
-        &mut self,
-        lane: &Lane,
-        transaction: &mut Transaction,
-        message: &Message,
-        reason: &str,
-    ) -> Attempt {
-        dead_letters::stage(lane, transaction, &message.to_outgoing(), reason)
-    }
-
-    /// After the commit of a dead letter.
-    fn has_set_aside(&mut self) {}
-
-    /// Called when the queue is empty. Gives what to watch besides it.
-    fn refill(&mut self, _: &Lane) -> Attempt<Option<Watch>> {
-        Ok(None)
-    }
-}
-
-/// A queue by its name in the file.
-impl Source for String {
-    fn open(&mut self, lane: &Lane) -> Attempt<String> {
-        Ok(existing_queue(lane.hub(), self)?)
-    }
-}
 
 pub struct Outbound<S> {
     pub source: S,
@@ -94,13 +60,19 @@ struct Sender<'a, S> {
 
 impl<S: Source> Work for Outbound<S> {
     fn attempt(&mut self, lane: &Lane, link: &Link) -> Attempt {
-        let queue = self.source.open(lane)?;
+        let mut queue = self.source.open(lane)?;
         let stream = lane.stream(link, &self.stream)?;
-        stream.check_takes_messages()?;
-        let mut sender = self.sender(lane, link, &queue, &stream)?;
-        let sent = sender.run();
-        // Whatever has been confirmed is not sent again.
-        sent.and(sender.settle())
+        stream.check_takes_messages(link)?;
+        loop {
+            let mut sender = self.sender(lane, link, &queue, &stream)?;
+            // Whatever has been confirmed is not sent again.
+            sender.run().and(sender.settle())?;
+            drop(sender);
+            if lane.halt.is_asked() {
+                return Ok(());
+            }
+            queue = self.source.open(lane)?;
+        }
     }
 }
 
@@ -117,6 +89,11 @@ impl<S: Source> Outbound<S> {
             .exclusive_reader(queue)?
             .ignoring_delivery_limit();
         let info = reader.info()?;
+        if info.config.reader_only {
+            return Err(Trouble(format!(
+                "queue {queue} is reader-only, and would drop what is written while the servers are away"
+            )));
+        }
         let window = match info.config.max_messages as usize {
             _ if self.is_in_order => 1,
             // A held message cannot make room, and the queue's writers count on that.
@@ -146,7 +123,7 @@ impl<S: Source> Outbound<S> {
 impl<S: Source> Sender<'_, S> {
     fn run(&mut self) -> Attempt {
         loop {
-            let is_halting = self.lane.halt.is_asked();
+            let is_halting = self.lane.halt.is_asked() || self.flight.sent() >= self.source.quota();
             if !is_halting {
                 self.send_more()?;
             }
@@ -161,15 +138,19 @@ impl<S: Source> Sender<'_, S> {
         }
     }
 
-    fn send_more(&mut self) -> Attempt {
+    fn present_window(&self) -> usize {
         let is_fresh = self
             .last_confirmation
             .is_some_and(|last| last.elapsed() < FRESH);
-        let window = if is_fresh && self.singles_left == 0 {
+        if is_fresh && self.singles_left == 0 {
             self.window
         } else {
             1
-        };
+        }
+    }
+
+    fn send_more(&mut self) -> Attempt {
+        let window = self.present_window();
         while self.flight.has_room(window)
             && let Some(message) = self
                 .reader
@@ -182,8 +163,12 @@ impl<S: Source> Sender<'_, S> {
     }
 
     fn send(&mut self, message: Message) -> Attempt {
-        let (headers, header_bytes) =
-            headers::of(&message, self.queue.1, &self.lane.bridge.plan.node);
+        let (headers, header_bytes) = headers::of(
+            &message,
+            self.queue.1,
+            &self.lane.bridge.plan.node,
+            self.source.stale_after(),
+        );
         let (bytes, (limit, setting)) = (header_bytes + message.body.len(), &self.longest);
         let subject = match self.source.subject(&message) {
             Ok(_) if bytes > *limit => Err(format!(
@@ -215,7 +200,7 @@ impl<S: Source> Sender<'_, S> {
 
     /// Waits for an answer, and takes all that have come. After a refusal it waits for the rest too.
     fn collect(&mut self) -> Attempt {
-        let (mut patience, mut refusal, mut overtakers) = (self.link.timeout, None, 0);
+        let (mut patience, mut refusal, mut first_refused) = (self.link.timeout, None, u64::MAX);
         while !self.flight.is_empty() {
             let Some(answer) = self.link.receive(&mut self.inbox, patience)? else {
                 match patience.is_zero() {
@@ -231,13 +216,11 @@ impl<S: Source> Sender<'_, S> {
                 continue;
             };
             match verdict::of(&answer, &self.stream)? {
-                Verdict::Stored => {
-                    self.confirmed.push(sequence);
-                    overtakers += usize::from(refusal.is_some());
-                }
+                Verdict::Stored => self.confirmed.push(sequence),
                 Verdict::NotNow(cause) => {
                     self.reader.put_back(sequence)?;
                     refusal.get_or_insert(cause);
+                    first_refused = first_refused.min(sequence);
                 }
             }
             patience = if refusal.is_some() {
@@ -246,6 +229,11 @@ impl<S: Source> Sender<'_, S> {
                 Duration::ZERO
             };
         }
+        let overtakers = self
+            .confirmed
+            .iter()
+            .filter(|&&it| it > first_refused)
+            .count();
         if overtakers != 0 {
             self.lane.log(format_args!(
                 "{} overtook one that was refused",
@@ -289,7 +277,10 @@ impl<S: Source> Sender<'_, S> {
             return Ok(());
         }
         self.lane.is_working();
-        let other = self.source.refill(self.lane)?;
+        let other = self.source.refill(self.lane, self.present_window())?;
+        if self.source.quota() == 0 {
+            return Ok(());
+        }
         let watches = Vec::from_iter([&own].into_iter().chain(&other));
         let is_over = || {
             let is_ready = watches

@@ -178,7 +178,12 @@ pub fn purge(purge: &Purge) -> Outcome {
 }
 
 /// Makes it if it is missing: journaled, and for messages of any length.
-pub fn dead_letter_queue(hub: &Hub, owner: &str, given: Option<&str>) -> Outcome<String> {
+pub fn dead_letter_queue(
+    hub: &Hub,
+    owner: &str,
+    given: Option<&str>,
+    tell: impl Fn(String),
+) -> Outcome<String> {
     let given = given.unwrap_or(DEAD_LETTERS);
     let (queue, exists) = match existing_queue(hub, given) {
         Err(missing) if matches!(missing.status, Status::NotFound) => (name::queue(given)?, false),
@@ -196,11 +201,11 @@ pub fn dead_letter_queue(hub: &Hub, owner: &str, given: Option<&str>) -> Outcome
         ..queue_type::default_config()
     };
     if !exists && hub.add_queue(&queue, &config)? {
-        notice(format_args!("Added the dead-letter queue {queue}"));
+        tell(format!("Added the dead-letter queue {queue}"));
     }
     let config = hub.queue_info(&queue)?.config;
     if config.volatile || config.timed {
-        notice(format_args!(
+        tell(format!(
             "{queue} is volatile or expiring, so it will drop dead letters in time"
         ));
     }
@@ -242,7 +247,7 @@ pub fn set_aside(order: &SetAside) -> Outcome {
     };
     is_there()?;
     let own = Some(hub.queue_info(&queue)?.config.dead_letters).filter(|it| !it.is_empty());
-    let to = dead_letter_queue(&hub, &queue, order.to.as_deref().or(own.as_deref()))?;
+    let to = dead_letter_queue(&hub, &queue, order.to.as_deref().or(own.as_deref()), notice)?;
     let note = order
         .reason
         .as_ref()

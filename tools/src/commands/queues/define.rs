@@ -114,7 +114,7 @@ impl Settings {
             (0, Some(_)) => return Err(Failure::usage("--dead-letters needs --max-deliveries")),
             (0, None) => Some(String::new()),
             (_, None) if before.max_deliveries != 0 => None,
-            (_, given) => Some(dead_letter_queue(hub, queue, given.as_deref())?),
+            (_, given) => Some(dead_letter_queue(hub, queue, given.as_deref(), notice)?),
         };
         Ok(move |config: &mut QueueConfig| {
             replace(&mut config.description, self.description.clone());

@@ -164,6 +164,28 @@ fn a_new_service_needs_no_headers_and_its_mistakes_become_dead_letters() {
 }
 
 #[test]
+fn headers_that_no_client_can_read_hold_up_no_lane() {
+    for entry in ["", "Shared=Yes\nNeedsReader=No\n"] {
+        let nats = Servers::one();
+        let store = Member::new("store")
+            .bridged(&(nats.line() + IN + "Retention=WorkQueue\nAckWait=200ms\n" + entry));
+        store.await_lane("in:Q", "up");
+        let lines: [&[u8]; 4] = [b"Name: M\xfcller", b"Fine: yes", b"No colon", b"My Name: x"];
+        for (number, line) in lines.into_iter().enumerate() {
+            nats.publish_raw("iqr.Q", line, &number.to_string());
+        }
+        wait_until(|| nats.stream("IQR_Q")["state"]["last_seq"] == 4);
+        nats.await_messages("IQR_Q", 0);
+        if entry.is_empty() {
+            assert_eq!(store.texts("Q"), numbers(0..4));
+        } else {
+            assert_shows(&reasons(&store, 3)[0], &["its headers are malformed"]);
+            assert_eq!(store.texts("Q"), ["1"]);
+        }
+    }
+}
+
+#[test]
 fn a_message_that_the_server_or_the_stream_would_refuse_is_set_aside() {
     let nats = Servers::start(1, "max_payload: 2000");
     nats.make_stream(json!({"name": "SMALL", "subjects": ["small"], "max_msg_size": 1000}));
@@ -258,14 +280,14 @@ fn a_stream_is_made_as_the_file_says_and_never_changed() {
     assert_eq!((hours("max_age"), hours("duplicate_window")), (168, 1));
     assert_eq!(
         json!([config["subjects"], config["storage"], config["discard"]]),
-        json!([["mill.coils"], "file", "new"])
+        json!([["mill.coils"], "file", "old"])
     );
 }
 
 #[test]
 fn streams_and_consumers_that_would_lose_messages_are_refused() {
     let nats = Servers::one();
-    nats.make_stream(json!({"name": "S", "subjects": ["s.*"], "storage": "memory", "max_msgs": 9}));
+    nats.make_stream(json!({"name": "S", "subjects": ["s.*"], "storage": "memory", "max_msgs": 9, "max_msgs_per_subject": 5}));
     nats.make_stream(json!({"name": "MUTE", "subjects": ["mute"], "no_ack": true}));
     let consumers = [
         (
@@ -295,6 +317,8 @@ fn streams_and_consumers_that_would_lose_messages_are_refused() {
         ),
     ];
     let mut file = nats.line() + OUT + "Subject=mute\nQueueName=R\nStream=S\nQueueName=NONE\n";
+    file +=
+        "QueueName=LOSSY\n[INCOMING]\nQueueName=LOSSY\nSubject=other\nStream=OTHER\nShared=Yes\n";
     for (number, (config, lines, _)) in consumers.iter().enumerate() {
         let mut config = config.clone();
         config["durable_name"] = format!("c{number}").into();
@@ -303,7 +327,7 @@ fn streams_and_consumers_that_would_lose_messages_are_refused() {
         file += &format!("{IN}Subject=s.a\nConsumer=c{number}\n{lines}\n");
     }
     let mill = Member::new("mill");
-    mill.ok("iqr add R; iqr send Q kept");
+    mill.ok("iqr add R; iqu /add=LOSSY /reader; iqr send Q kept");
     let mill = mill.bridged(&file);
     for (number, (.., fault)) in consumers.iter().enumerate() {
         assert_shows(
@@ -320,6 +344,9 @@ fn streams_and_consumers_that_would_lose_messages_are_refused() {
         &[r#"stream S has the subjects ["s.*"], and not iqr.R"#],
     );
     assert_shows(&mill.await_lane("out:NONE", "down"), &["no queue", "NONE"]);
+    assert_shows(&mill.await_lane("out:LOSSY", "down"), &["is reader-only"]);
+    assert_shows(&mill.await_lane("in:LOSSY", "down"), &["cannot share work"]);
+    mill.await_log("stream S drops a subject's oldest");
     mill.await_log("stream S is in memory");
     mill.await_log("stream S drops its oldest messages when it is full");
     assert_eq!(mill.texts("Q"), ["kept"]);

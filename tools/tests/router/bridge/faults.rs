@@ -28,6 +28,7 @@ fn cross_a_failing_cluster(seed: u64) {
     let file = nats.line() + "Timeout=2s\n";
     let mut mill = Member::new("mill").bridged(&(file.clone() + OUT + "DuplicateWindow=10m\n"));
     mill.await_lane("out:Q", "up");
+    check_bounded_work_queue(&nats, &file);
     let mut store = Member::new("store").bridged(&(file + IN));
     let (near, far) = (mill.hub(), store.hub());
     let depth = |hub: &Hub| hub.queue_info("Q").unwrap().depth;
@@ -72,6 +73,16 @@ fn cross_a_failing_cluster(seed: u64) {
         ]),
         json!([ROUNDS * EACH, 3])
     );
+}
+
+/// The replicas of an older server would disagree on when it is full, and lose messages.
+fn check_bounded_work_queue(nats: &Servers, file: &str) {
+    let entry = "Subject=bounded\nStream=BOUNDED\nRetention=WorkQueue\nMaxBytes=50K";
+    let member = Member::new("bounded").bridged(&format!("{file}{OUT}{entry}"));
+    match nats.has_release(2, 10, 14) {
+        true => member.await_log("stream BOUNDED has been made"),
+        false => member.await_log("before nats-server 2.10.14 it would lose some when full"),
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! NATS servers of a test's own, and a client that stands for a site's new services.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -112,6 +113,10 @@ impl Servers {
         let options = ConnectOptions::new().ignore_discovered_servers();
         let client = runtime.block_on(options.connect(addresses)).unwrap();
         (runtime, client)
+    }
+
+    pub fn has_release(&self, major: i64, minor: i64, patch: i64) -> bool {
+        self.connect().1.is_server_compatible(major, minor, patch)
     }
 
     /// `None` for no answer, or an error.
@@ -257,6 +262,22 @@ impl Servers {
                     .unwrap();
             }
         });
+    }
+
+    /// With a header line that the client would refuse to send.
+    pub fn publish_raw(&self, subject: &str, line: &[u8], body: &str) {
+        let block = [b"NATS/1.0\r\n", line, b"\r\n\r\n"].concat();
+        let (bytes, all) = (block.len(), block.len() + body.len());
+        let head = format!("CONNECT {{\"headers\":true}}\r\nHPUB {subject} {bytes} {all}\r\n");
+        let mut socket = TcpStream::connect(self.addresses[0]).unwrap();
+        socket
+            .write_all(&[head.as_bytes(), &block, body.as_bytes(), b"\r\nPING\r\n"].concat())
+            .unwrap();
+        assert!(
+            BufReader::new(socket)
+                .lines()
+                .any(|line| line.unwrap() == "PONG")
+        );
     }
 
     /// Returns when the stream has each.

@@ -4,13 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use iqr::hub::{Reader, Select};
+use iqr::hub::{Outgoing, Reader, Select};
+use nix::sys::signal::Signal;
 
 use super::member::{IN, Member};
 use super::servers::Servers;
-use crate::host::numbers;
+use crate::host::{Host, numbers};
 use crate::relay::{Harm, Relay};
-use crate::site::wait_until;
+use crate::site::{Site, wait_until};
 
 const CLUSTER: &str = "[CLUSTER]\nQueueName=Q\n";
 
@@ -44,7 +45,7 @@ fn work(hosts: &[Member], count: usize, meanwhile: impl FnOnce()) -> Vec<Vec<u64
                 .map(|reader| scope.spawn(move || worker(reader))),
         );
         meanwhile();
-        wait_until(|| seen.lock().unwrap().len() == count);
+        wait_until(|| seen.lock().unwrap().len() >= count);
         is_over.store(true, Ordering::Relaxed);
         workers.into_iter().map(|it| it.join().unwrap()).collect()
     })
@@ -105,6 +106,52 @@ fn a_cluster_queue_works_on_its_host_while_the_servers_are_away() {
         work(&host, 50, || host[0].write("Q", 0..50)),
         [Vec::from_iter(0..50)]
     );
+}
+
+#[test]
+fn a_silent_server_keeps_one_message_from_the_hosts_own_reader() {
+    let nats = Servers::one();
+    let relay = Relay::to(nats.addresses[0]);
+    let host = [Member::new("a").bridged(&format!("Servers={relay}\nTimeout=60\n{CLUSTER}"))];
+    host[0].await_lane("out:Q", "up");
+    relay.harm(Harm::BlackHole);
+    assert!(work(&host, 299, || host[0].write("Q", 0..300))[0].len() >= 299);
+}
+
+#[test]
+fn a_full_hub_drains_its_cluster_queue() {
+    let nats = Servers::one();
+    let host = Member::on(Host::on(Site::in_memory(), "a"));
+    host.ok("iqr create --max-memory 2M; iqr add Q --max-messages 0");
+    let (writer, body) = (host.hub().writer("Q").unwrap(), [b'x'; 4000]);
+    let host = host.bridged(&(nats.line() + CLUSTER));
+    host.await_lane("out:Q", "up");
+    host.await_lane("in:Q", "waiting");
+    host.signal(Signal::SIGSTOP);
+    let written = (0..)
+        .take_while(|_| writer.write(&Outgoing::new(&body)).is_ok())
+        .count();
+    host.signal(Signal::SIGCONT);
+    nats.await_messages("IQR_CLUSTER_Q", written as u64);
+    host.await_depth("Q", 0);
+    wait_until(|| host.hub().reader("Q").is_ok());
+}
+
+#[test]
+fn a_cluster_queue_keeps_its_limits_on_deliveries_and_age() {
+    let nats = Servers::one();
+    let host = Member::with_queue("a", "--max-deliveries 2 --expire 1h");
+    host.write("Q", 0..2);
+    host.hub()
+        .reader("Q")
+        .unwrap()
+        .read(&Select::FIRST)
+        .unwrap();
+    let host = host.bridged(&(nats.line() + CLUSTER));
+    nats.await_messages("IQR_CLUSTER_Q", 1);
+    let (headers, body) = nats.message("IQR_CLUSTER_Q", 1);
+    assert!(body == b"1" && headers[0].starts_with("Iqr-Expires"));
+    assert_eq!(host.texts("Q"), ["0"]);
 }
 
 #[test]
