@@ -15,12 +15,6 @@ for source in compat/runtime/*.c; do
     "${IQR_CC:-cc}" -O2 -fPIC -Wall -Wextra -Werror -Iinclude -c "$source" \
         -o "$scratch/$(basename "$source").o"
 done
-for source in compat/runtime/*.f90; do
-    if [ -e "$source" ] && command -v "${IQR_FC:-gfortran}" >/dev/null; then
-        "${IQR_FC:-gfortran}" -O2 -fPIC -Wall -Werror -J "$scratch" -c "$source" \
-            -o "$scratch/$(basename "$source").o"
-    fi
-done
 ar rcsD "$scratch/libiqrvms.a" "$scratch"/*.o
 install -D -m 644 "$scratch/libiqrvms.a" "$root/lib/libiqrvms.a"
 

@@ -3,6 +3,7 @@
 use std::time::{Duration, UNIX_EPOCH};
 
 use iqr::hub::Timestamp;
+use iqr::vms::time;
 
 /// `900 B`, `1.5 MiB`
 pub fn bytes(count: u64) -> String {
@@ -45,6 +46,11 @@ pub fn counted(count: impl TryInto<u64>, thing: &str) -> String {
         1 => format!("1 {thing}"),
         count => format!("{count} {thing}s"),
     }
+}
+
+/// `9-AUG-1995 13:32:43.74`, on a clock that is `hub_offset` ahead.
+pub fn hub_time(hub_offset: i64, moment: Timestamp) -> String {
+    time::format(time::to_quadword(moment, hub_offset))
 }
 
 /// `2026-12-30T09:00:01.000000000Z`, for programs.

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::commands::read_within;
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::human::counted;
+use crate::input_file::read_within;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 /// Any file of the wrong kind has a remark for every line.

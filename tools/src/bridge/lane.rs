@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use super::nats::{Link, Stream};
 use super::plan::{Plan, StreamPlan};
 use super::trouble::{Attempt, Trouble};
-use crate::router::halt::Halt;
-use crate::router::log::{self, Throttle};
+use crate::serving::halt::Halt;
+use crate::serving::log::{self, Throttle};
 
 const RETRIES: [Duration; 2] = [Duration::from_millis(50), Duration::from_secs(2)];
 /// Waits for a reader to make room, which it does not announce.

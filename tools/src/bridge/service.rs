@@ -15,8 +15,7 @@ use super::outbound::{Outbound, Source};
 use super::plan::{Entry, Incoming, Plan, StreamPlan};
 use super::sharing::Surplus;
 use crate::failure::{Failure, Outcome};
-use crate::router::{log, server};
-use crate::signals::Signals;
+use crate::serving::{Signals, allow_many_descriptors, log};
 
 /// A temporary queue, which goes with the bridge that has added it. Two would deliver twice.
 const PRESENCE_QUEUE: &str = "NATS:BRIDGE";
@@ -131,7 +130,7 @@ pub fn run(load: impl Fn() -> Outcome<Plan>) -> Outcome {
         .build()
         .map_err(cannot_start)?;
     let mut signals = Signals::catch(runtime.handle()).map_err(cannot_start)?;
-    server::allow_many_descriptors();
+    allow_many_descriptors();
     let mut plan = load()?;
     let hub = Hub::attach(&Location::from_env()?, &plan.hub)?;
     let reload = || match load()? {

@@ -14,7 +14,7 @@ use crate::bridge::{file, lane, service};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
 use crate::report::Style;
-use crate::router::log;
+use crate::serving::log;
 use crate::{escape, human, table};
 
 /// Tie queues to NATS JetStream. SIGHUP reloads the file, and SIGTERM stops

@@ -24,17 +24,11 @@ mod top;
 mod web;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
 
 use clap::CommandFactory;
-use iqr::hub::{MAX_BODY_BYTES, Timestamp};
-use iqr::vms::time;
-use iqr::{Error, ErrorKind};
 use names::{attach, default_hub, hub_name, look_at, queue_of};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::syntax;
 use router::{dmprtr, lstrtr, rtrdbs, runmqlsr, tcpiqr, tcpiqrstat};
 
@@ -216,35 +210,4 @@ pub fn whole_table() -> clap::Command {
         .about("Look after IQR's hubs, queues and messages")
         .disable_help_subcommand(true)
         .subcommands(all().map(|it| (it.table)().name(it.name).no_binary_name(false)))
-}
-
-/// `9-AUG-1995 13:32:43.74`, on a clock that is `hub_offset` ahead.
-pub fn hub_time(hub_offset: i64, moment: Timestamp) -> String {
-    time::format(time::to_quadword(moment, hub_offset))
-}
-
-/// Reads at most one byte more than `limit`, since the file may be endless. `-` is standard input.
-pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    match path.as_os_str() == "-" {
-        true => io::stdin().take(limit + 1).read_to_end(&mut bytes)?,
-        false => File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?,
-    };
-    Ok(bytes)
-}
-
-/// A whole file as one message.
-fn read_body(path: &Path, queue_limit: u64) -> Outcome<Vec<u8>> {
-    let limit = queue_limit.min(MAX_BODY_BYTES as u64);
-    let name = match path.as_os_str() == "-" {
-        true => "standard input".into(),
-        false => path.to_string_lossy(),
-    };
-    let body = read_within(path, limit)
-        .map_err(|cause| Failure::io(format_args!("read {name}"), &cause))?;
-    if body.len() as u64 > limit {
-        let cause = format!("{name} is longer than the queue's limit of {limit} bytes");
-        return Err(Error::new(ErrorKind::MessageTooLarge, cause).into());
-    }
-    Ok(body)
 }

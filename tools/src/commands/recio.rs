@@ -9,10 +9,10 @@ use clap::Parser;
 use iqr::recio::{Method, OpenString, RecordStream};
 use iqr::service::Rc;
 
-use super::read_body;
 use super::remote::Certificate;
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::input_file::read_body;
 use crate::output::Output;
 use crate::traffic::{Input, account_for};
 

@@ -12,13 +12,13 @@ use serde_json::Value;
 use crate::dump::Letter;
 use crate::failure::{Failure, Outcome, Status};
 use crate::router::config::{Node, TlsFiles, USUAL_HEARTBEAT, USUAL_PORT};
-use crate::router::halt::Halt;
 use crate::router::net::tls::Credentials;
 use crate::router::net::{self, Call, Fault, Link, Received};
 use crate::router::server::{host_name, node_name};
 use crate::router::wire::{
     Carried, Code, Frame, OUT_OF_TURN, Open, Purpose, Refusal, VERSION, frame_bytes_for,
 };
+use crate::serving::halt::Halt;
 
 #[derive(Args)]
 pub struct Certificate {

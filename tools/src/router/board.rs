@@ -6,7 +6,7 @@ use std::time::Duration;
 use iqr::hub::Timestamp;
 
 use super::config::Node;
-use super::lock;
+use crate::serving::lock;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum State {

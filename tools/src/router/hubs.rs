@@ -7,7 +7,7 @@ use iqr::dmq::{Group, GroupId};
 use iqr::hub::{Hub, Location, Reader};
 use iqr::{Error, ErrorKind};
 
-use super::lock;
+use crate::serving::lock;
 
 pub struct Hubs {
     pub location: Location,

@@ -6,20 +6,11 @@
 mod board;
 pub mod channels;
 pub mod config;
-pub mod halt;
 pub mod hubs;
 pub mod incoming;
-pub mod log;
 pub mod net;
 pub mod outgoing;
 pub mod server;
 mod status;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use iqr::wire::{self, mark};
-
-/// A thread's panic must not take the other routes with it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -6,20 +6,20 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use iqr::hub::{Location, Timestamp};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Handle;
 
 use super::channels::Initiator;
 use super::config::{Config, SERVICE_HUB};
 use super::hubs::Hubs;
 use super::incoming::{Door, Sessions};
+use super::net;
 use super::net::tls::Credentials;
 use super::outgoing::{self, RunningRoute};
 pub use super::wire::{host_name, node_name, short_name};
-use super::{lock, log, net};
 use crate::failure::{Failure, Outcome, Status};
 use crate::human::counted;
-use crate::signals::Signals;
+use crate::serving::{Signals, allow_many_descriptors};
+use crate::serving::{lock, log};
 
 /// A file, and what it refers to.
 pub struct Settings {
@@ -163,12 +163,6 @@ impl Router {
 pub(super) fn stop_routes(routes: &[Arc<RunningRoute>], cause: &str) {
     routes.iter().for_each(|running| running.stop(cause));
     routes.iter().for_each(|running| running.join());
-}
-
-pub fn allow_many_descriptors() {
-    if let Ok((_, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
-    }
 }
 
 /// Returns after SIGTERM or SIGINT. `load` is called again at each SIGHUP.

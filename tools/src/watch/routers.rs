@@ -1,7 +1,7 @@
 //! Asks routers for their status, apart from the hubs: one that does not answer must delay nothing.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use crate::failure::{Failure, Outcome};
 use crate::router::config::Node;
 use crate::router::net::tls::Credentials;
 use crate::router::wire::Purpose;
+use crate::serving::lock;
 
 /// A router looks at each of its queues to answer.
 const LEAST_PERIOD: Duration = Duration::from_secs(1);
@@ -150,7 +151,7 @@ impl Polled {
             let shared = shared.clone();
             let poll = move || loop {
                 router.ask();
-                shared.lock().unwrap_or_else(PoisonError::into_inner)[at] = router.clone();
+                lock(&shared)[at] = router.clone();
                 thread::sleep(period.max(LEAST_PERIOD));
             };
             let started = thread::Builder::new().spawn(poll);
@@ -160,9 +161,6 @@ impl Polled {
     }
 
     pub fn latest(&self) -> Vec<Router> {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        lock(&self.0).clone()
     }
 }

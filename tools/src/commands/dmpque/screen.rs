@@ -7,9 +7,10 @@ use iqr::vms::queue_type;
 use iqr::vms::records::*;
 use iqr::vms::time::{self, Calendar};
 
-use crate::commands::{BLOCK_BYTES, hub_time};
+use crate::commands::BLOCK_BYTES;
 use crate::escape;
 use crate::human::elapsed;
+use crate::human::hub_time;
 
 const FLAG_LETTERS: [(u32, char); 8] = [
     (MQD_M_DELETING, 'X'),

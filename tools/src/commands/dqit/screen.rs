@@ -3,10 +3,10 @@
 use iqr::hub::{Message, Timestamp};
 use iqr::vms::time;
 
-use crate::commands::hub_time;
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
 use crate::human::elapsed;
+use crate::human::hub_time;
 
 pub const ZERO_BYTE: &str = "a shell variable cannot hold the message's zero byte";
 

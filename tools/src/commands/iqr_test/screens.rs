@@ -5,7 +5,7 @@ use iqr::vms::records::HDRDEF;
 use iqr::vms::{name, time};
 
 use super::calls::{Connection, Header};
-use crate::commands::hub_time;
+use crate::human::hub_time;
 use crate::{escape, table};
 
 pub fn header(header: Header) -> String {

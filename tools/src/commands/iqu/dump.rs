@@ -9,8 +9,10 @@ use iqr::hub::{Hub, HubConfig, QueueConfig, QueueInfo, Timestamp};
 use iqr::vms::{name, time};
 
 use super::hub::group_name;
-use crate::commands::{BLOCK_BYTES, hub_time, read_within};
+use crate::commands::BLOCK_BYTES;
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::human::hub_time;
+use crate::input_file::read_within;
 use crate::router::outgoing::is_side_queue;
 use crate::{escape, output};
 

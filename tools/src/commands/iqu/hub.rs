@@ -10,8 +10,9 @@ use nix::unistd::Group;
 use serde_json::{Value, json};
 
 use super::actions_but;
-use crate::commands::{BLOCK_BYTES, hub_time};
+use crate::commands::BLOCK_BYTES;
 use crate::failure::{Failure, Outcome, notice};
+use crate::human::hub_time;
 use crate::output::Output;
 use crate::{escape, report};
 

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use clap::Parser;
 use iqr::hub::{Delivery, Message};
 
-use crate::commands::hub_time;
 use crate::commands::names::{WhichHub, existing_queue};
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::human::hub_time;
 use crate::human::{self, counted, elapsed};
 use crate::output::Output;
 use crate::{dump, escape};

@@ -12,9 +12,9 @@ use iqr::vms::queue_type;
 
 use crate::commands::names::{WhichHub, existing_queue};
 use crate::commands::qit::Restore;
-use crate::commands::read_body;
 use crate::dump::Letter;
 use crate::failure::{Outcome, notice};
+use crate::input_file::read_body;
 use crate::progress::Progress;
 use crate::syntax::times;
 use crate::traffic::{Feed, Input, account_for};

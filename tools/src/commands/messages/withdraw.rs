@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use clap::Parser;
 use iqr::ErrorKind;
-use iqr::hub::{Hub, Move, QueueConfig, Withdrawn};
+use iqr::hub::{DEAD_LETTERS, Hub, Move, QueueConfig, Withdrawn};
 use iqr::vms::{name, queue_type};
 use serde_json::json;
 
@@ -17,7 +17,6 @@ use crate::human::counted;
 use crate::progress::Progress;
 use crate::report::Style;
 use crate::watch::describe;
-use crate::watch::findings::DEAD_LETTERS;
 
 /// A reader that crashes and is restarted at once holds its message for part of each round.
 const PATIENCE_WITH_READER: Duration = Duration::from_secs(2);

@@ -12,10 +12,11 @@ use iqr::hub::Timestamp;
 use iqr::vms::{name, time};
 pub use restore::Restore;
 
+use super::attach;
 use super::remote::RemoteHost;
-use super::{attach, read_body};
 use crate::dump::Letter;
 use crate::failure::{Failure, Outcome, Status};
+use crate::input_file::read_body;
 use crate::router::wire::Purpose;
 use crate::text_file;
 use crate::traffic::Feed;

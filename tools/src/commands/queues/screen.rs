@@ -2,8 +2,8 @@
 
 use iqr::hub::{ConnectionInfo, QueueView, Timestamp, View};
 
-use crate::commands::hub_time;
 use crate::escape::field;
+use crate::human::hub_time;
 use crate::human::{self, counted, elapsed};
 use crate::table;
 use crate::watch::describe;

@@ -15,8 +15,8 @@ use crate::commands::Command;
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
 use crate::router::config::{Config, SERVICE_HUB, Service, values};
-use crate::router::log;
 use crate::router::server::{self, Settings};
+use crate::serving::log;
 use crate::syntax::{self, sizes};
 
 const NAME: &str = "cmlqueued";

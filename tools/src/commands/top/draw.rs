@@ -9,8 +9,8 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, Borders, Cell, Paragraph, RenderDirection, Row, Sparkline, Table};
 
 use super::{Choices, Order, Picture};
-use crate::commands::hub_time;
 use crate::escape::{self, field};
+use crate::human::hub_time;
 use crate::human::{self, counted};
 use crate::watch::findings::Level;
 use crate::watch::{Point, WatchedHub, describe};

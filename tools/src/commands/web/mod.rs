@@ -7,7 +7,7 @@ mod page;
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use iqr::hub::Timestamp;
 
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::output::Output;
+use crate::serving::lock;
 use crate::syntax::times;
 use crate::watch::findings::{self, Finding};
 use crate::watch::routers::{Polled, Router};
@@ -84,7 +85,7 @@ struct Snapshot<'a> {
 
 impl Site {
     fn watcher(&self) -> MutexGuard<'_, Watcher> {
-        self.watcher.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.watcher)
     }
 
     fn snapshot(&self) -> Snapshot<'_> {
@@ -98,7 +99,7 @@ impl Site {
     /// What grows with the hubs is made once for each look, however many ask for it.
     fn shared(&self, path: &str, render: fn(&Snapshot<'_>) -> String) -> Bytes {
         let snapshot = self.snapshot();
-        let mut rendered = self.rendered.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut rendered = lock(&self.rendered);
         rendered.retain(|_, (look, _)| *look == snapshot.watcher.looked_at);
         let make = || (snapshot.watcher.looked_at, render(&snapshot).into());
         rendered.entry(path.into()).or_insert_with(make).1.clone()

@@ -8,9 +8,9 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::{Snapshot, charts};
 use crate::commands::dmpque::node_name;
-use crate::commands::hub_time;
 use crate::commands::queues::screen;
 use crate::escape::{self, field};
+use crate::human::hub_time;
 use crate::human::{self, bytes, counted};
 use crate::watch::findings::{Finding, Level};
 use crate::watch::routers::Router;

@@ -13,12 +13,13 @@ use serde_json::json;
 use super::control::{self, Request};
 use super::definition;
 use crate::router::config::{Route, channel_title};
-use crate::router::halt::Halt;
 use crate::router::hubs::check_not_ended;
-use crate::router::log::{self, Throttle};
 use crate::router::outgoing::{self, RunningRoute};
 use crate::router::server::{Router, stop_routes};
-use crate::router::{lock, status};
+use crate::router::status;
+use crate::serving::halt::Halt;
+use crate::serving::lock;
+use crate::serving::log::{self, Throttle};
 
 /// Nothing tells of a new definition, so it polls.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);

@@ -17,10 +17,10 @@ use super::access::{self, Peer};
 use super::session;
 use crate::failure::{Failure, Outcome};
 use crate::router::config::Config;
-use crate::router::log;
 use crate::router::net::{self, Fault, Stream, tls};
 use crate::router::server::Router;
 use crate::router::wire::{Code, Frame, Refusal};
+use crate::serving::log;
 
 const MAX_STRANGERS: usize = 256;
 const GREETING_TIME: Duration = Duration::from_secs(10);

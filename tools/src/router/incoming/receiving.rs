@@ -11,11 +11,11 @@ use super::streams::{self, MAX_STREAMS};
 use crate::human::counted;
 use crate::router::board::State;
 use crate::router::config::Entrance;
-use crate::router::log::Throttle;
 use crate::router::mark::Mark;
 use crate::router::net::Fault;
 use crate::router::server::short_name;
 use crate::router::wire::{Carried, Code, Frame, OUT_OF_TURN, Refusal, frame_bytes_for};
+use crate::serving::log::Throttle;
 
 const MOST_IN_COMMIT: usize = 8192;
 const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(20));

@@ -14,7 +14,7 @@ use crate::router::server::short_name;
 use crate::router::wire::{
     Batch, BatchWriter, Carried, Code, Frame, OUT_OF_TURN, Open, Purpose, Refusal, frame_bytes_for,
 };
-use crate::router::{lock, log};
+use crate::serving::{lock, log};
 
 /// A reader that has just died may still have its session.
 const HANDOVER_TIME: Duration = Duration::from_millis(500);

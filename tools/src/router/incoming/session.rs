@@ -11,12 +11,13 @@ use super::access::{Denial, Grant, Peer};
 use super::door::turn_away;
 use super::{channel, polling, receiving, service};
 use crate::router::board::{Gauge, State};
-use crate::router::halt::Halt;
 use crate::router::mark::Mark;
 use crate::router::net::{Fault, Link, Received, Socket};
 use crate::router::server::{Router, node_name};
+use crate::router::status;
 use crate::router::wire::{Code, Frame, Open, Opened, Purpose, Refusal, VERSION};
-use crate::router::{log, status};
+use crate::serving::halt::Halt;
+use crate::serving::log;
 
 /// A shorter one would keep the router busy for nothing.
 const LEAST_HEARTBEAT: Duration = Duration::from_millis(10);

@@ -9,9 +9,9 @@ use super::access::{self, Denial, Grant};
 use super::session::{Session, VisitorKey};
 use crate::router::board::Gauge;
 use crate::router::config::Config;
-use crate::router::lock;
 use crate::router::server::Settings;
 use crate::router::wire::{Code, Purpose, Refusal};
+use crate::serving::lock;
 
 /// Clients choose their own names.
 const MAX_VISITORS: usize = 4096;

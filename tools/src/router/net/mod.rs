@@ -8,7 +8,7 @@ mod pump;
 pub mod tls;
 
 use std::io;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use socket2::{SockRef, TcpKeepalive};
@@ -27,7 +27,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 /// The thread that runs every socket. It starts on first use, and lasts as long as the process.
 pub fn start() -> io::Result<Handle> {
     static STARTED: Mutex<Option<Handle>> = Mutex::new(None);
-    let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut started = lock(&STARTED);
     if let Some(handle) = &*started {
         return Ok(handle.clone());
     }

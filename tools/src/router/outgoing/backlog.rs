@@ -11,7 +11,7 @@ use super::feed::Feed;
 use super::ledger::{self, Ledger};
 use super::route::{Branch, RunningRoute};
 use crate::router::hubs::check_not_ended;
-use crate::router::log::{self, Throttle};
+use crate::serving::log::{self, Throttle};
 
 /// For messages in memory, which share the region with every other queue.
 const MAX_MESSAGES: u64 = 500_000;

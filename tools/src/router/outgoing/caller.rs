@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::hop::Trouble;
 use crate::router::config::{Destination, Node};
-use crate::router::halt::Halt;
 use crate::router::net::{self, Call, Link};
 use crate::router::server::Router;
 use crate::router::wire::{Frame, OUT_OF_TURN, Open, Opened, Purpose, VERSION};
+use crate::serving::halt::Halt;
 
 /// The peer may have a hub to recover first.
 pub const ANSWER_TIME: Duration = Duration::from_secs(120);

@@ -12,10 +12,10 @@ use super::hop::{Trouble, Work};
 use super::ledger::Ledger;
 use crate::router::channels::{NOT_USING_DEAD_LETTERS, no_dead_letters};
 use crate::router::config::{Channel, Destination, Node};
-use crate::router::halt::Halt;
 use crate::router::net::Link;
 use crate::router::server::Router;
 use crate::router::wire::{Opened, Purpose};
+use crate::serving::halt::Halt;
 
 /// Stands for the partner of a channel that has never been answered.
 pub const NO_PARTNER: &str = "?";

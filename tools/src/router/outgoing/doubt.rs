@@ -10,8 +10,8 @@ use super::operator::release_command;
 use super::sending::Window;
 use crate::human::counted;
 use crate::router::config::channel_of;
-use crate::router::log;
 use crate::router::mark::Position;
+use crate::serving::log;
 
 pub const MESSAGES_IN_STEP: usize = 1024;
 const BYTES_IN_STEP: usize = 1 << 20;

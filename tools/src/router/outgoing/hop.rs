@@ -13,11 +13,11 @@ use super::progress::Progress;
 use super::turn::{Phase, Turn};
 use crate::router::board::{Gauge, State};
 use crate::router::config::{Destination, Entrance, Node, Route};
-use crate::router::halt::Halt;
-use crate::router::log;
 use crate::router::net::{Fault, Link};
 use crate::router::server::{Router, Settings};
 use crate::router::wire::{Opened, Purpose, Refusal};
+use crate::serving::halt::Halt;
+use crate::serving::log;
 
 /// Two routers must not keep each other busy with connections that come to nothing.
 const LEAST_TIME_BETWEEN_TRIES: Duration = Duration::from_secs(1);

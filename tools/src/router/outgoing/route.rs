@@ -16,9 +16,9 @@ use super::turn::Turn;
 use crate::human::counted;
 use crate::router::board::State;
 use crate::router::config::{Destination, Route, channel_of};
-use crate::router::halt::Halt;
 use crate::router::server::Router;
-use crate::router::{lock, log};
+use crate::serving::halt::Halt;
+use crate::serving::{lock, log};
 
 pub struct RunningRoute {
     pub route: Route,

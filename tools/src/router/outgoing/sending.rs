@@ -12,10 +12,10 @@ use super::hop::{Hop, Trouble};
 use super::progress::Progress;
 use crate::router::board::State;
 use crate::router::hubs::check_not_ended;
-use crate::router::log::Throttle;
 use crate::router::mark::Position;
 use crate::router::net::Link;
 use crate::router::wire::{BatchWriter, Frame, OUT_OF_TURN};
+use crate::serving::log::Throttle;
 
 /// Enough for a million short messages a second on a link with a round trip of a quarter second.
 /// After a crash they say what may have been sent, so a later release must not lower them.

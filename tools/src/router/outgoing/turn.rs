@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use iqr::hub::Waiter;
 
-use crate::router::lock;
+use crate::serving::lock;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {

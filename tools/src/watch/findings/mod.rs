@@ -6,7 +6,7 @@ use std::fmt;
 use std::time::Duration;
 
 use iqr::hub::{HeldLock, View};
-pub use queues::{DEAD_LETTERS, dead_letter_queues};
+pub use queues::dead_letter_queues;
 use serde_json::{Value, json};
 
 use super::host::is_stopped;
@@ -15,7 +15,7 @@ use super::{State, WatchedHub, Watcher};
 use crate::escape::{self, field};
 use crate::failure;
 use crate::human::{bytes, counted};
-use crate::router::config::channel_of;
+use crate::router::outgoing::operator::{release_command, resume_command};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -247,12 +247,7 @@ fn of_router(router: &Router) -> Vec<Finding> {
             format!("route {} to {}", link.name, link.peer),
             counted(link.waiting, "message"),
         );
-        let [resume, release] = match channel_of(&link.name) {
-            Some(channel) => {
-                ["RESET", "RESOLVE"].map(|verb| format!("{verb} CHANNEL('{channel}')"))
-            }
-            None => ["RESUME", "RELEASE"].map(|verb| format!("tcpiqr FILE /{verb}={}", link.name)),
-        };
+        let (resume, release) = (resume_command(&link.name), release_command(&link.name));
         let trouble: Option<(_, String)> = match link.state.as_str() {
             "down" => Some((
                 "route-down",

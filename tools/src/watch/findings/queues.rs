@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use iqr::hub::{Glimpse, QueueView, View};
+use iqr::hub::{DEAD_LETTERS, Glimpse, QueueView, View};
 
 use super::Level::{Problem, Warning};
 use super::{Finding, Level};
@@ -13,8 +13,6 @@ use crate::router::outgoing::is_side_queue;
 use crate::watch::describe;
 use crate::watch::host::is_stopped;
 
-/// Where messages are set aside unless another queue is named.
-pub const DEAD_LETTERS: &str = "DEAD_LETTERS";
 /// A second read is an ordinary restart.
 const SUSPICIOUS_DELIVERIES: u32 = 3;
 

@@ -1,4 +1,4 @@
-//! The router's log, on standard error or in a file. A reader that falls behind costs lines, never traffic.
+//! A service's log, on standard error or in a file. A reader that falls behind costs lines, never traffic.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use iqr::hub::Timestamp;
 
 use super::lock;
-use crate::commands::hub_time;
 use crate::escape;
+use crate::human::hub_time;
 
 /// Stands for a route or a peer that a line does not have.
 pub const NONE: &str = "-";
@@ -69,7 +69,7 @@ pub fn line(route: &str, peer: &str, retry: Option<Duration>, cause: impl Displa
     }
 }
 
-/// About the router as a whole.
+/// About the service as a whole.
 pub fn general(cause: impl Display) {
     line(NONE, NONE, None, cause);
 }
