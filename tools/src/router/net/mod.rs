@@ -16,6 +16,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Handle};
 
+use crate::serving::lock;
 pub use dial::{Call, dial};
 pub use link::{Fault, Link, Received, Socket};
 pub use pump::{all_closed, read_first_frame};
