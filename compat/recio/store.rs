@@ -80,7 +80,15 @@ pub fn serve_enqueue(host: &Host, name: &str, bound: History) -> Result<Box<dyn 
 
 impl Endpoint for Enqueuer {
     fn put(&mut self, body: &[u8]) -> Result<()> {
-        self.queue.write(&self.writer, 0, body)
+        self.queue.write(&self.writer, 0, body).map_err(|error| {
+            let is_hub_full = error.is_lack_of_room();
+            let mut fault = Fault::from(error);
+            // The queue itself may well be empty.
+            if is_hub_full {
+                fault.text += "; histories take room too, and iqr purge NAME/history frees it";
+            }
+            fault
+        })
     }
 
     fn take(&mut self, _: &Wait<'_>) -> Result<Option<Taken>> {

@@ -229,7 +229,7 @@ impl Queue {
     pub fn close(mut self, disposal: Disposal) -> Result<()> {
         let completed = self.complete_if_received();
         match self.endpoint.and_then(|endpoint| endpoint.close(disposal)) {
-            Err(fault) if fault.rc == Rc::NoQueue => completed,
+            Err(fault) if fault.rc == Rc::NoQueue && disposal != Disposal::Survive => completed,
             closed => completed.and(closed),
         }
     }

@@ -108,7 +108,7 @@ pub fn wrong_mode<T>(needed: &str) -> Result<T> {
 impl Endpoint for Instance {
     fn put(&mut self, body: &[u8]) -> Result<()> {
         match &self.way {
-            Way::Delivering(writer) => self.queue.hosted.write(writer, TAG, body),
+            Way::Delivering(writer) => Ok(self.queue.hosted.write(writer, TAG, body)?),
             _ => wrong_mode("DELIVERY"),
         }
     }
@@ -146,9 +146,13 @@ impl Endpoint for Instance {
     fn close(self: Box<Self>, disposal: Disposal) -> Result<()> {
         let Self { way, mut queue } = *self;
         drop(way);
-        queue.ends_queue &= disposal != Disposal::Survive;
-        if matches!(disposal, Disposal::Usual | Disposal::Survive) {
-            return Ok(());
+        match disposal {
+            Disposal::Usual => return Ok(()),
+            Disposal::Survive => {
+                queue.ends_queue = false;
+                return Ok(queue.hosted.check()?);
+            }
+            Disposal::Delete | Disposal::DeletePurge => {}
         }
         let Hosted { host, name, .. } = &queue.hosted;
         let text = format!("queue {name} is closed, and not deleted since it has messages");

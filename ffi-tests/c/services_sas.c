@@ -193,6 +193,7 @@ static void lifetimes(void) {
     OK(iqr_sas_close, opened("permanent", "BROWSE", NULL), "delete_purge");
     EXPECT(NO_QUEUE, iqr_sas_send, queue, &(iqr_sas_message){0});
     CANNOT_OPEN(NO_QUEUE, "permanent", "FETCH", NULL);
+    EXPECT(NO_QUEUE, iqr_sas_close, queue, "SURVIVE");
 }
 
 static void deaths(void) {
@@ -205,6 +206,7 @@ static void deaths(void) {
         EXPECT(INVALID, iqr_sas_send, out, &(iqr_sas_message){0});
         OK(iqr_sas_open_station, "Collection1", domain, &station);
         opened("theirs", "FETCH", "DYNTEMP");
+        opened("awaited", "DELIVERY", "DYNTEMP");
         int in = opened("deaths", "FETCHX", NULL);
         TAKES(in, 1);
         FINDS(in, 2);
@@ -212,15 +214,24 @@ static void deaths(void) {
         pause();
     }
     CHECK(read(ready[0], &(char){0}, 1) == 1);
+    int sender = opened("theirs", "DELIVERY", NULL), poller = opened("awaited", "FETCH", "POLL");
+    put(sender, 1);
+    IS_EMPTY(poller);
     kill_now(fetcher);
-    TAKES(opened("deaths", "FETCHX", NULL), 2);
-    shell("while iqr show SAS/Collection1/theirs >/dev/null 2>&1; do :; done");
+    /* Each finds out by itself: nothing else changes in the hub until both have. */
+    for (int tries = 0; !iqr_sas_send(sender, &(iqr_sas_message){0}) + !iqr_sas_query(poller, &event); pause_ms(5))
+        CHECK(tries++ < 2000);
+    EXPECT(NO_QUEUE, iqr_sas_send, sender, &(iqr_sas_message){0});
+    SAYS("has been deleted");
+    EXPECT(NO_QUEUE, iqr_sas_query, poller, &event);
     CANNOT_OPEN(NO_QUEUE, "theirs", "FETCH", NULL);
+    TAKES(opened("deaths", "FETCHX", NULL), 2);
 }
 
 static void server_restarts(void) {
     int temporary = opened("memory", "DELIVERY", "DYNTEMP"), out = opened("disk", "DELIVERY", "DYNPERM");
     int in = opened("disk", "FETCH", "POLL"), browser = opened("disk", "BROWSE", NULL);
+    int stale = opened("memory", "BROWSE", NULL);
     static char text[131072];
     put(out, 1);
     put(out, 2);
@@ -234,7 +245,11 @@ static void server_restarts(void) {
     OK(iqr_sas_close, rival, NULL);
     TAKES(in, 1);
     TAKES(in, 2);
+    /* A later queue of the same name is not theirs. */
+    put(opened("memory", "DELIVERY", "DYNPERM"), 7);
     EXPECT(NO_QUEUE, iqr_sas_send, temporary, &(iqr_sas_message){0});
+    OK(iqr_sas_close, stale, "DELETE_PURGE");
+    TAKES(opened("memory", "FETCH", NULL), 7);
     EXPECT(TOO_LONG, iqr_sas_send, out, &(iqr_sas_message){.attachments = &(iqr_sas_attachment){.data = text, .length = sizeof text}, .attachment_count = 1});
     SAYS("--buffer-size of 131072");
     IS_EMPTY(in);

@@ -1,11 +1,14 @@
 //! What every endpoint on a hub needs.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Fault, Rc, Result, Taken, check_length};
 use crate::hub::{Delivery, Hub, Outgoing, Properties, Waiter, Watch, Writer};
 use crate::wire::mark::Position;
 use crate::{Error, ErrorKind};
+
+/// The death of a temporary queue's maker changes nothing in the hub until someone looks.
+const MAKER_CHECK_PERIOD: Duration = Duration::from_millis(10);
 
 /// A hub, and the terms on which one caller uses it.
 #[derive(Clone)]
@@ -65,6 +68,8 @@ pub struct Hosted {
     pub id: u64,
     /// Of the hub's definitions, when the queue was last seen.
     version: Option<u64>,
+    /// When that was, for a temporary queue.
+    seen: Option<Instant>,
 }
 
 impl Hosted {
@@ -74,25 +79,31 @@ impl Hosted {
             host: host.clone(),
             name: name.into(),
             version: None,
+            seen: None,
         })
     }
 
     /// A deleted queue would go on working for those who are connected, and then take their messages with it.
     pub fn check(&mut self) -> crate::Result<()> {
         let version = Some(self.host.hub.record_version()?);
-        if version != self.version {
+        let is_due = |seen: Instant| seen.elapsed() >= MAKER_CHECK_PERIOD;
+        if version != self.version || self.seen.is_some_and(is_due) {
             let info = self.host.hub.queue_info(&self.name)?;
             if info.deleting || info.id != self.id {
                 let text = format!("queue {} has been deleted", self.name);
                 return Err(Error::new(ErrorKind::QueueDeleting, text));
             }
             self.version = version;
+            self.seen = info.config.temporary.then(Instant::now);
         }
         Ok(())
     }
 
-    pub fn write(&self, writer: &Writer, tag: u16, body: &[u8]) -> Result<()> {
-        check_length(body.len(), self.host.max_body_bytes)?;
+    /// It is journaled unless the queue is temporary, even if an operator has made that a memory queue.
+    pub fn write(&mut self, writer: &Writer, tag: u16, body: &[u8]) -> crate::Result<()> {
+        self.check()?;
+        check_length(body.len(), self.host.max_body_bytes)
+            .map_err(|fault| Error::new(ErrorKind::MessageTooLarge, fault.text))?;
         let properties = Properties {
             source_node: self.host.origin.as_bytes(),
             tag,
@@ -100,6 +111,7 @@ impl Hosted {
         };
         writer.write_unless_deleted(&Outgoing {
             properties,
+            durable: Some(true),
             ..Outgoing::new(body)
         })?;
         Ok(())

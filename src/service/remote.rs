@@ -17,8 +17,11 @@ pub struct Remote {
     open: Open,
     link: Option<Link>,
     max_body_bytes: usize,
+    /// The id of a SAS queue, whose handle must never pass to a later one of its name.
+    bound_to: Option<u64>,
     /// What was taken last, until it is acknowledged.
     held: Option<Position>,
+    held_bytes: usize,
 }
 
 fn confirmation(frame: Frame<'_>) -> Option<()> {
@@ -68,9 +71,11 @@ impl Remote {
             open,
             link: None,
             max_body_bytes: 0,
+            bound_to: None,
             held: None,
+            held_bytes: 0,
         };
-        remote.connect()?;
+        remote.bound_to = remote.connect()?.filter(|_| purpose == Purpose::Station);
         remote.open.terms = later_terms;
         Ok(remote)
     }
@@ -80,17 +85,32 @@ impl Remote {
         Fault::new(rc, format!("{host} port {port}: {text}"))
     }
 
-    fn connect(&mut self) -> Result<()> {
+    /// Gives the queue's id.
+    fn connect(&mut self) -> Result<Option<u64>> {
         let unreachable = |cause| Fault::new(Rc::NoLink, format!("cannot connect: {cause}"));
         let link = Link::connect(&self.server).map_err(|it| self.located(unreachable(it)))?;
         self.link = Some(link);
         let request = [&GREETING[..], &Frame::Open(self.open.clone()).encode()].concat();
         let opened = self.ask(&request, Duration::ZERO, Rc::NoLink, |frame| match frame {
-            Frame::Opened(opened) => Some(opened.max_body_bytes as usize),
+            Frame::Opened(opened) => Some(opened),
             _ => None,
         });
-        self.max_body_bytes = opened.inspect_err(|_| self.link = None)?;
-        Ok(())
+        let opened = opened.inspect_err(|_| self.link = None)?;
+        self.max_body_bytes = opened.max_body_bytes as usize;
+        Ok(opened.mark.last.map(|position| position.queue))
+    }
+
+    fn reconnect(&mut self) -> Result<()> {
+        let found = match self.connect() {
+            Err(fault) if fault.rc == Rc::NoQueue && self.bound_to.is_some() => None,
+            found => found?,
+        };
+        if self.bound_to.is_none() || found == self.bound_to {
+            return Ok(());
+        }
+        self.link = None;
+        let text = format!("queue {} has been deleted", self.open.queue);
+        Err(self.located(Fault::new(Rc::NoQueue, text)))
     }
 
     fn is_linked(&mut self) -> bool {
@@ -126,7 +146,7 @@ impl Remote {
         loop {
             let done = match self.is_linked() {
                 true => step(self, false),
-                false => self.connect().and_then(|()| step(self, true)),
+                false => self.reconnect().and_then(|()| step(self, true)),
             };
             if !done.as_ref().is_err_and(|fault| fault.rc == Rc::NoLink)
                 || first_failure.get_or_insert_with(Instant::now).elapsed() >= self.server.patience
@@ -154,8 +174,17 @@ impl Remote {
     /// On a new link, a message that was not acknowledged has gone back to the front. Tells whether it is held again.
     fn regain(&mut self) -> Result<bool> {
         let first = match self.fetch(Duration::ZERO) {
-            Err(fault) if fault.rc == Rc::TooLong => None,
-            fetched => fetched?.map(|taken| taken.position),
+            Ok(taken) => taken.map(|taken| taken.position),
+            // The one that is too long must be another.
+            Err(fault) if fault.rc == Rc::TooLong && self.held_bytes <= self.max_body_bytes => None,
+            Err(mut fault) => {
+                // The next link asks again.
+                self.link = None;
+                if fault.rc == Rc::TooLong {
+                    fault.rc = Rc::Unknown;
+                }
+                return Err(fault);
+            }
         };
         if first.is_some() && first != self.held {
             // That puts the other one back.
@@ -180,8 +209,10 @@ impl Endpoint for Remote {
 
     fn take(&mut self, wait: &Wait<'_>) -> Result<Option<Taken>> {
         let wait = wait.deadline.saturating_duration_since(Instant::now());
-        let taken = self.persist(|remote, _| remote.fetch(wait))?;
+        // A new link answers at once, so that the wait which follows has all its patience again.
+        let taken = self.persist(|remote, is_new| remote.fetch(wait * u32::from(!is_new)))?;
         self.held = taken.as_ref().map(|taken| taken.position);
+        self.held_bytes = taken.as_ref().map_or(0, |taken| taken.message.body.len());
         Ok(taken)
     }
 

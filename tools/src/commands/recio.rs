@@ -25,9 +25,9 @@ const LIMIT: u64 = iqr::hub::MAX_BODY_BYTES as u64;
   iqr recio 'enqueue(people, host=beta)' Ada Grace
   iqr recio 'dequeue(people, host=beta, port=60070, empty_queue=block)' --count 2
 
-With no record or file, enqueue writes each line of standard input. Dequeue prints each record on a line, and
-acknowledges it once it is on disk or a pipe has accepted it. So use --count, not `| head`. When the queue is empty,
-eof ends, block waits, zerolength prints an empty record and without --count ends, and restart starts again.
+With no record or file, enqueue writes each line of standard input that is not empty. Dequeue prints each record on a
+line, and acknowledges it once it is on disk or a pipe has accepted it. So use --count, not `| head`. When the queue is
+empty, eof ends, block waits, zerolength prints an empty record and without --count ends, and restart starts again.
 
 Exit status: 4 no record, or fewer than --count; 5 full, or another reader; 6 not allowed.")]
 pub struct Recio {

@@ -1,14 +1,17 @@
 //! `cmlqueued` and `iqr recio`.
 
-use std::fs;
 use std::net::SocketAddr;
 use std::ops::Deref;
+use std::time::Duration;
+use std::{fs, thread};
 
 use iqr::recio::{OpenString, RecordStream};
+use iqr::service::Fault;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::host::{Host, INCOMING, listener};
+use crate::relay::{Harm, Relay};
 use crate::site::{Running, Site, assert_shows, wait_until};
 use crate::wire::{self, Peer};
 
@@ -53,6 +56,12 @@ impl Server {
     fn recio(&self, call: &str, rest: &str) -> String {
         let (host, port) = (self.address.ip(), self.address.port());
         format!("iqr recio '{call}, host={host}, port={port})' {rest}")
+    }
+
+    fn open(&self, call: &str) -> RecordStream {
+        let (host, port) = (self.address.ip(), self.address.port());
+        let open = OpenString::parse(&format!("{call}, host={host}, port={port})"));
+        RecordStream::open(&open.unwrap()).unwrap()
     }
 
     #[track_caller]
@@ -173,13 +182,61 @@ fn the_history_has_the_bound_that_the_operator_gives() {
 #[test]
 fn a_queue_that_is_deleted_under_its_clients_is_made_again() {
     let server = Server::new("");
-    let (host, port) = (server.address.ip(), server.address.port());
-    let open = OpenString::parse(&format!("enqueue(q, host={host}, port={port})")).unwrap();
-    let [mut writer, _idle] = [(); 2].map(|()| RecordStream::open(&open).unwrap());
+    let [mut writer, _idle] = [(); 2].map(|()| server.open("enqueue(q"));
     writer.write(b"deleted").unwrap();
     server.ok(&format!("{HUB} iqr delete q --yes"));
     writer.write(b"kept").unwrap();
     assert_eq!(server.take("eof", ""), "kept ");
+}
+
+#[test]
+fn a_record_outlives_a_power_cut_on_a_queue_that_was_made_for_memory() {
+    let mut server = Server::new("");
+    server.ok(&format!("{HUB} iqr add q --exact-name"));
+    server.put("kept");
+    server.restart("");
+    assert_eq!(server.take("eof", ""), "kept ");
+}
+
+fn next(reader: &mut RecordStream) -> Result<Option<String>, Fault> {
+    reader.read(|record| Ok(String::from_utf8_lossy(record.unwrap()).into_owned()))
+}
+
+#[test]
+fn a_smaller_buffer_does_not_make_a_reader_get_its_record_again() {
+    let mut server = Server::new("");
+    server.put("a too-long b");
+    let mut reader = server.open("dequeue(q");
+    for record in ["a", "too-long"] {
+        assert_eq!(next(&mut reader).unwrap().unwrap(), record);
+        server.restart("-b 4");
+        for _ in 0..2 {
+            assert_shows(
+                &next(&mut reader).unwrap_err().text,
+                &["--buffer-size of 4"],
+            );
+        }
+        server.restart("");
+    }
+    assert_eq!(next(&mut reader).unwrap().unwrap(), "b");
+}
+
+#[test]
+fn a_waiting_reader_has_all_its_patience_for_each_failure() {
+    let server = Server::new("");
+    let relay = Relay::to(server.address);
+    let (host, port) = (relay.address.ip(), relay.address.port());
+    let call = format!("dequeue(q, host={host}, port={port}, empty_queue=block, patience=1)");
+    server.put("early");
+    let mut reader = server.start(&format!("iqr recio '{call}' -n 2 >taken"));
+    wait_until(|| server.json(&format!("{HUB} iqr show q --json"))["messages"] == 0);
+    relay.harm(Harm::Reset);
+    wait_until(|| relay.connections() == 2);
+    thread::sleep(Duration::from_millis(1200));
+    relay.harm(Harm::Reset);
+    server.put("late");
+    assert!(reader.0.wait().unwrap().success());
+    assert_eq!(server.ok("cat taken"), "early\nlate\n");
 }
 
 #[test]
@@ -192,6 +249,8 @@ fn a_full_hub_still_drains() {
     server.restart("");
     server.ok("seq -f %01000g 1000 >records");
     server.refuses(5, &server.recio("enqueue(q", "<records"), "--skip=");
+    let too_much = server.recio("enqueue(q", "$(head -c 100000 records | tr -d '\\n')");
+    server.refuses(5, &too_much, "histories take room too");
     let depth = server.json(&format!("{HUB} iqr show q --json"))["messages"].clone();
     server.ok(&server.recio("dequeue(q", ">taken"));
     server.ok(&format!(

@@ -8,7 +8,7 @@ use iqr::{recio, sas};
 
 use super::session::{End, Never, Visit};
 use crate::router::config::{SERVICE_HUB, Service};
-use crate::router::mark::Mark;
+use crate::router::mark::{Mark, Position};
 use crate::router::net::Fault;
 use crate::router::server::short_name;
 use crate::router::wire::{
@@ -42,13 +42,17 @@ pub fn serve(visit: &mut Visit<'_>, service: &Service) -> Result<Never, End> {
     visit
         .link
         .accept_frames_of(frame_bytes_for(host.max_body_bytes));
-    visit.accept(false, host.max_body_bytes, Mark::default());
+    let identity = identity_of(&host, &session.open.queue)?;
+    visit.accept(false, host.max_body_bytes, identity);
     // Ending the connection frees a deleted queue's name. The client's next link finds out the rest.
     let gone = |fault: service::Fault| End::Refusing(Refusal::new(Code::Closing, fault.text));
     loop {
         let received = visit.next_frame(|| endpoint.check().map_err(gone))?;
         let (done, may_go_on) = match received.frame()? {
-            Frame::Batch(batch) => (put(visit, &mut *endpoint, only_body(batch)?), true),
+            Frame::Batch(batch) => {
+                let written = endpoint.put(only_body(batch)?);
+                (written.map(|()| confirm(visit)), true)
+            }
             Frame::Fetch { wait, .. } => (take(visit, &mut *endpoint, wait), true),
             // What is held after a failure is for the next link to find out.
             Frame::Confirm(1) => (endpoint.acknowledge().map(|()| confirm(visit)), false),
@@ -108,6 +112,19 @@ fn open_soon(host: &Host, request: &Open, service: &Service) -> service::Result<
     }
 }
 
+/// By this a client tells its queue from a later one of the same name.
+fn identity_of(host: &Host, queue: &str) -> iqr::Result<Mark> {
+    let last = Some(Position {
+        queue: host.hub.queue_info(queue)?.id,
+        epoch: 0,
+        sequence: 1,
+    });
+    Ok(Mark {
+        last,
+        durable: None,
+    })
+}
+
 fn only_body(batch: Batch<'_>) -> Result<&[u8], Fault> {
     let mut messages = Vec::new();
     batch.unpack(&mut messages).map_err(Fault::offence)?;
@@ -122,11 +139,6 @@ fn only_body(batch: Batch<'_>) -> Result<&[u8], Fault> {
 fn confirm(visit: &Visit<'_>) {
     visit.link.send(&Frame::Confirm(1));
     visit.gauge.count(1);
-}
-
-fn put(visit: &Visit<'_>, endpoint: &mut dyn Endpoint, body: &[u8]) -> service::Result<()> {
-    endpoint.check()?;
-    endpoint.put(body).map(|()| confirm(visit))
 }
 
 fn take(visit: &Visit<'_>, endpoint: &mut dyn Endpoint, wait: Duration) -> service::Result<()> {
