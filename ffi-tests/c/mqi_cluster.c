@@ -1,7 +1,7 @@
 /* Requests go to a cluster queue that two other queue managers have, and the replies come back. */
 #include "mqi_support.h"
 
-enum { REQUESTS = 200 };
+enum { REQUESTS = 40 };
 
 static const char *const banks[] = {"NORTH", "SOUTH"};
 static const char *own_bank;

@@ -8,6 +8,7 @@ mod call;
 mod calls;
 
 mod as_installed;
+mod bridged;
 mod c_programs;
 mod checklist;
 mod corrections;

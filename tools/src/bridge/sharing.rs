@@ -19,6 +19,7 @@ pub const PULLED: &[u8] = b"nats";
 const LOOKED_AT: usize = 4096;
 /// A reader that restarts finds its messages still there.
 const GRACE: Duration = Duration::from_secs(2);
+const STRAIGHT_TIME: Duration = Duration::from_millis(100);
 /// Each write would otherwise cost a look.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
 
@@ -107,7 +108,9 @@ enum Way {
     ByOwnQueue,
     /// The hub has no room for a copy, and no reader who would make some. So for a moment the
     /// bridge is the cluster queue's reader.
-    Straight,
+    Straight {
+        since: Instant,
+    },
     /// The source is about to be opened again, for the straight way or for the other.
     Changing {
         to_straight: bool,
@@ -174,10 +177,16 @@ impl Source for Surplus {
             Err(error) if error.is_lack_of_room() && queue.depth != 0 => true,
             added => added.map(|_| wanted == Way::Changing { to_straight: true })?,
         };
+        if is_straight {
+            // The programs get their turn at the seat.
+            std::thread::sleep(3 * STRAIGHT_TIME);
+        }
         self.stale_after =
             Some(queue.config.stale_after).filter(|age| queue.config.timed && !age.is_zero());
         self.way = if is_straight {
-            Way::Straight
+            Way::Straight {
+                since: Instant::now(),
+            }
         } else {
             Way::ByOwnQueue
         };
@@ -186,7 +195,7 @@ impl Source for Surplus {
     }
 
     fn refill(&mut self, lane: &Lane, wanted: usize) -> Attempt<Option<Watch>> {
-        if self.way == Way::Straight {
+        if let Way::Straight { .. } = self.way {
             self.way = Way::Changing { to_straight: false };
             return Ok(None);
         }
@@ -215,11 +224,11 @@ impl Source for Surplus {
         Ok(Some(arrivals))
     }
 
-    fn quota(&self) -> usize {
+    fn wants_reopening(&self) -> bool {
         match self.way {
-            Way::ByOwnQueue => usize::MAX,
-            Way::Straight => LOOKED_AT,
-            Way::Changing { .. } => 0,
+            Way::ByOwnQueue => false,
+            Way::Straight { since } => since.elapsed() > STRAIGHT_TIME,
+            Way::Changing { .. } => true,
         }
     }
 

@@ -19,7 +19,7 @@ impl Flight {
     pub fn add(&mut self, sequence: u64, bytes: usize) -> u64 {
         self.messages.push_back(Some((sequence, bytes)));
         self.bytes += bytes;
-        self.sent() as u64 - 1
+        self.first_number + self.messages.len() as u64 - 1
     }
 
     /// Gives the sequence number of the message that it is for.
@@ -32,10 +32,6 @@ impl Flight {
             self.first_number += 1;
         }
         Some(sequence)
-    }
-
-    pub fn sent(&self) -> usize {
-        self.first_number as usize + self.messages.len()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -123,7 +123,7 @@ impl<S: Source> Outbound<S> {
 impl<S: Source> Sender<'_, S> {
     fn run(&mut self) -> Attempt {
         loop {
-            let is_halting = self.lane.halt.is_asked() || self.flight.sent() >= self.source.quota();
+            let is_halting = self.lane.halt.is_asked() || self.source.wants_reopening();
             if !is_halting {
                 self.send_more()?;
             }
@@ -278,7 +278,7 @@ impl<S: Source> Sender<'_, S> {
         }
         self.lane.is_working();
         let other = self.source.refill(self.lane, self.present_window())?;
-        if self.source.quota() == 0 {
+        if self.source.wants_reopening() {
             return Ok(());
         }
         let watches = Vec::from_iter([&own].into_iter().chain(&other));

@@ -37,9 +37,9 @@ pub trait Source: Send + 'static {
         Ok(None)
     }
 
-    /// After so many messages it is opened again.
-    fn quota(&self) -> usize {
-        usize::MAX
+    /// Once what is on its way has been answered.
+    fn wants_reopening(&self) -> bool {
+        false
     }
 
     /// The age at which its messages are to expire wherever they are.
