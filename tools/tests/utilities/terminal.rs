@@ -41,7 +41,9 @@ impl Terminal {
     pub fn of_size(site: &Site, command: &str, size: (u16, u16)) -> Self {
         let pty = pair(size);
         let end = || pty.slave.try_clone().unwrap();
-        let mut shell = site.shell(&format!("exec setsid --ctty {command}"));
+        // Tests that run in the background inherit an ignored SIGINT.
+        let start = "exec env --default-signal=INT setsid --ctty";
+        let mut shell = site.shell(&format!("{start} {command}"));
         let child = shell.stdin(end()).stdout(end()).stderr(end()).spawn();
         let (keyboard, output) = (File::from(pty.master), Arc::<Mutex<Vec<u8>>>::default());
         let (mut screen, kept) = (keyboard.try_clone().unwrap(), output.clone());
