@@ -10,11 +10,14 @@
 #include "nats_race.h"
 #include "support.h"
 
-static pid_t start_bridge(int port, int type, const char *entry)
+static pid_t start_bridge(int port, int type, bool is_outgoing)
 {
     FILE *file = fopen(in_memory("bridge.ini"), "w");
     must(file ? 0 : -1, "fopen");
-    fprintf(file, "[GLOBAL]\nHub=BRIDGED\nNode=NEAR\nServers=127.0.0.1:%d\nTimeout=60\n%s", port, entry);
+    fprintf(file, "[GLOBAL]\nHub=BRIDGED\nNode=NEAR\nServers=127.0.0.1:%d\nTimeout=60\n", port);
+    fprintf(file, "[%s]\nQueueName=Q\nSubject=%s\n", is_outgoing ? "OUTGOING" : "INCOMING", stream_name);
+    if (!is_outgoing)
+        fprintf(file, "Consumer=%s\n", stream_name);
     must(fclose(file), "fclose");
     create_crowded_hub("BRIDGED", 0);
     attach("BRIDGED");
@@ -45,7 +48,7 @@ static void await_empty(struct connection *queue)
 /* Message 0 is not timed. */
 static double send_from(int type, int port, long count)
 {
-    const pid_t bridge = start_bridge(port, type, "[OUTGOING]\nQueueName=Q\nSubject=" STREAM "\n");
+    const pid_t bridge = start_bridge(port, type, true);
     struct connection writer = connect_writer("Q");
     check(try_write(&writer, stamped(0, MESSAGE_BYTES), MESSAGE_BYTES));
     await_empty(&writer);
@@ -65,7 +68,7 @@ static double send_from(int type, int port, long count)
 /* The time includes the bridge's start. */
 static double receive_on(int type, int port, long count)
 {
-    const pid_t bridge = start_bridge(port, type, "[INCOMING]\nQueueName=Q\nSubject=" STREAM "\nConsumer=" STREAM "\n");
+    const pid_t bridge = start_bridge(port, type, false);
     const double start = now();
     struct connection reader = connect_reader("Q");
     HDRDEF *header = (HDRDEF *)inbox - 1;

@@ -10,7 +10,7 @@ static void publish_with_headers(jsCtx *context, const void *body, long number)
     char id[60];
     natsMsg *message;
     snprintf(id, sizeof id, "0123456789a.%ld", number);
-    check_nats(natsMsg_Create(&message, STREAM, NULL, body, MESSAGE_BYTES));
+    check_nats(natsMsg_Create(&message, stream_name, NULL, body, MESSAGE_BYTES));
     check_nats(natsMsgHeader_Set(message, "Nats-Msg-Id", id));
     check_nats(natsMsgHeader_Set(message, "Iqr-Written", "2026-01-01T00:00:00.000000000Z"));
     check_nats(natsMsgHeader_Set(message, "Iqr-Source", "NEAR"));
@@ -21,7 +21,7 @@ static void publish_with_headers(jsCtx *context, const void *body, long number)
 static void publish(jsCtx *context, const void *body, long number)
 {
     (void)number;
-    check_nats(js_PublishAsync(context, STREAM, body, MESSAGE_BYTES, NULL));
+    check_nats(js_PublishAsync(context, stream_name, body, MESSAGE_BYTES, NULL));
 }
 
 /* Message 0 is not timed. */
@@ -54,13 +54,20 @@ static double receive(int port, long count)
     natsSubscription *subscription;
     jsSubOptions options;
     jsSubOptions_Init(&options);
-    options.Stream = options.Consumer = STREAM;
-    check_nats(js_PullSubscribe(&subscription, connect_to(port), STREAM, STREAM, NULL, &options, NULL));
-    const double start = now();
+    options.Stream = options.Consumer = stream_name;
+    check_nats(js_PullSubscribe(&subscription, connect_to(port), stream_name, stream_name, NULL, &options, NULL));
+    double start = now();
     for (long number = 0; number <= count;) {
         natsMsgList list;
         const long left = count + 1 - number;
-        check_nats(natsSubscription_Fetch(&list, subscription, left < PULLED_AT_ONCE ? left : PULLED_AT_ONCE, 60000, NULL));
+        const natsStatus status =
+            natsSubscription_Fetch(&list, subscription, left < PULLED_AT_ONCE ? left : PULLED_AT_ONCE, 1000, NULL);
+        /* A cluster may drop a new consumer's first pull, which is not the client's fault. */
+        if (status == NATS_TIMEOUT) {
+            start = number == 0 ? now() : start;
+            continue;
+        }
+        check_nats(status);
         for (int at = 0; at < list.Count; at++)
             check_message(natsMsg_GetData(list.Msgs[at]), natsMsg_GetDataLength(list.Msgs[at]), number++);
         check_nats(natsMsg_Ack(list.Msgs[list.Count - 1], NULL));

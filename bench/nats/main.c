@@ -12,6 +12,8 @@ enum { MESSAGES = 200000, PATIENCE_SECONDS = 180 };
 static const struct entrant *const entrants[] = {&bridge_journaled, &bridge_in_memory, &plain_client,
                                                  &client_with_headers};
 
+char stream_name[20];
+
 void check_message(const void *body, size_t bytes, long number)
 {
     if (bytes != MESSAGE_BYTES || !is_whole(body, bytes) || stamp_of(body) != (uint64_t)number)
@@ -48,6 +50,7 @@ static void race(int servers, const char *to, const char *from)
     for (int round = 0; round < settings.rounds; round++)
         for (int place = 0; place < count; place++) {
             const struct entrant *entrant = wanted[(round + place) % count];
+            snprintf(stream_name, sizeof stream_name, "RACE%d", round * count + place);
             const int port = apart(renew_stream, 0, servers);
             record(to, entrant->name, "rate", apart(entrant->send, port, messages));
             record(from, entrant->name, "rate", apart(entrant->receive, port, messages));

@@ -6,8 +6,9 @@
 
 enum { MESSAGE_BYTES = 256, BATCH = 1000, ON_THEIR_WAY = 4096, PULLED_AT_ONCE = 8192 };
 
-/* A stream with one subject and one consumer, all of this name. */
-#define STREAM "RACE"
+/* A stream with one subject and one consumer, all of this name. A cluster can mistake a stream for a
+ * deleted one of the same name, so each turn has another. */
+extern char stream_name[20];
 
 /* Each step runs in a process of its own, connects to `port`, and gives its rate in messages a second. */
 struct entrant {
@@ -20,7 +21,7 @@ extern const struct entrant bridge_journaled, bridge_in_memory, plain_client, cl
 
 void start_servers(int count);
 void stop_servers(void);
-/* Makes them anew, empty, and gives the port of the stream's leader. */
+/* Deletes earlier streams, makes this one, and gives the port of the stream's leader. */
 double renew_stream(int unused, long replicas);
 
 void check_nats(natsStatus status);

@@ -84,16 +84,19 @@ double renew_stream(int unused, long replicas)
     jsStreamInfo *info;
     jsOptions_Init(&briefly), jsStreamConfig_Init(&stream), jsConsumerConfig_Init(&consumer);
     briefly.Wait = 500;
-    stream.Name = consumer.Durable = STREAM;
+    stream.Name = consumer.Durable = stream_name;
     stream.Replicas = replicas;
     consumer.AckPolicy = js_AckAll;
     consumer.MaxAckPending = 65536;
     /* A cluster refuses until it has its leaders. */
-    for (natsStatus status; (status = js_DeleteStream(context, STREAM, &briefly, NULL)) != NATS_NOT_FOUND;)
-        pause_for(status == NATS_OK ? 0 : 0.05);
-    while (js_AddStream(NULL, context, &stream, &briefly, NULL) != NATS_OK ||
-           js_AddConsumer(NULL, context, STREAM, &consumer, &briefly, NULL) != NATS_OK)
+    jsStreamNamesList *earlier = NULL;
+    for (natsStatus status; (status = js_StreamNames(&earlier, context, &briefly, NULL)) != NATS_OK && status != NATS_NOT_FOUND;)
         pause_for(0.05);
-    check_nats(js_GetStreamInfo(&info, context, STREAM, NULL, NULL));
+    for (int at = 0; earlier && at < earlier->Count; at++)
+        check_nats(js_DeleteStream(context, earlier->List[at], NULL, NULL));
+    while (js_AddStream(NULL, context, &stream, &briefly, NULL) != NATS_OK ||
+           js_AddConsumer(NULL, context, stream_name, &consumer, &briefly, NULL) != NATS_OK)
+        pause_for(0.05);
+    check_nats(js_GetStreamInfo(&info, context, stream_name, NULL, NULL));
     return ports[replicas > 1 ? atoi(info->Cluster->Leader + 1) : 0];
 }

@@ -6,7 +6,6 @@ from html import escape
 
 from results import Results, number, rate
 from tables import IN_MEMORY, JOURNALED, ROUND_TRIPS, ROUTED
-from targets import BRIDGED
 
 COLUMNS = 2
 PANEL_WIDTH = 460
@@ -56,7 +55,7 @@ def panel(results: Results, course: str) -> tuple[list[str], int]:
 
 
 def svg(results: Results) -> str:
-    names = (*IN_MEMORY, *ROUND_TRIPS, *JOURNALED, *ROUTED, *BRIDGED)
+    names = (*IN_MEMORY, *ROUND_TRIPS, *JOURNALED, *ROUTED)
     courses = [name for name in names if results.entrants(name)]
     heights, body = [0] * COLUMNS, []
     for course in courses:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from results import Results, number, rate
-from targets import BRIDGED, outcomes
+from targets import BRIDGED, Outcome, bridge_outcomes, outcomes
 
 IN_MEMORY = ("64 B", "64 B, depth 10", "4 KiB", "1 MiB", "8 writers")
 ROUND_TRIPS = ("round trip", "round trip, one CPU")
@@ -147,20 +147,35 @@ def scale(results: Results) -> Iterator[str]:
         yield "\n".join(["### Scale\n", *lines])
 
 
-def markdown(results: Results) -> str:
+def targets(title: str, reached: Sequence[Outcome]) -> Iterator[str]:
     verdicts = [
         [outcome.what, outcome.target, outcome.reached, "met" if outcome.is_met else "**missed**"]
-        for outcome in outcomes(results)
+        for outcome in reached
     ]
+    yield from table(title, ["", "Target", "Reached", ""], verdicts)
+
+
+def section(results: Results, parts: Sequence[str]) -> str:
+    """Empty if the run has none of its figures."""
+    return "\n\n".join([" ".join(results.remarks), *parts]) + "\n" if parts else ""
+
+
+def markdown(results: Results) -> str:
     parts = [
-        " ".join(results.remarks),
-        *table("Targets", ["", "Target", "Reached", ""], verdicts),
+        *targets("Targets", outcomes(results)),
         *rates(results, "In memory, in messages a second", IN_MEMORY),
         *round_trips(results),
         *rates(results, "Journaled, in messages a second", JOURNALED),
         *rates(results, "Through two routers, in messages a second", ROUTED),
-        *rates(results, "Through the bridge, in messages a second", BRIDGED),
         *depths(results),
         *scale(results),
     ]
-    return "\n\n".join(parts) + "\n"
+    return section(results, parts)
+
+
+def bridge_markdown(results: Results) -> str:
+    parts = [
+        *targets("The bridge's targets", bridge_outcomes(results)),
+        *rates(results, "Through the bridge, in messages a second", BRIDGED),
+    ]
+    return section(results, parts)

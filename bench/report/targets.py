@@ -75,7 +75,6 @@ CONTESTS = (
     Contest("journaled, 32 writers", ("Redis",), 1.5),
     Contest("journaled, writer and reader", ("Redis",), 1),
     Contest("journaled, transactions", ("IQR",), 0.67, entrant="IQR beside idle queues"),
-    *(Contest(course, ("NATS client",), 0.7) for course in BRIDGED),
 )
 
 
@@ -137,3 +136,8 @@ def scale(results: Results) -> Iterator[Outcome]:
 def outcomes(results: Results) -> list[Outcome]:
     contests = [outcome for contest in CONTESTS if (outcome := contest.judge(results))]
     return [*contests, *transactions(results), *routed(results), *scale(results)]
+
+
+def bridge_outcomes(results: Results) -> list[Outcome]:
+    contests = (Contest(course, ("NATS client",), 0.7) for course in BRIDGED)
+    return [outcome for contest in contests if (outcome := contest.judge(results))]
