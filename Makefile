@@ -21,7 +21,7 @@ export BENCH_ROUNDS BENCH_SECONDS BENCH_ONLY BENCH_DISK BENCH_RESULTS
 
 DEB_DIR ?= target/deb
 PYTHON_TOOLS = target/python
-SHELL_SCRIPTS = .ci/run $(wildcard */*.sh packaging/debian/* ffi-tests/installed/*.sh)
+SHELL_SCRIPTS = .ci/run .ci/build.sh $(wildcard */*.sh packaging/debian/* ffi-tests/installed/*.sh)
 
 include packaging/install.mk
 
@@ -58,7 +58,7 @@ $(PYTHON_TOOLS)/bin/mypy:
 lint: $(PYTHON_TOOLS)/bin/mypy
 	@scripts/need.sh clippy rustfmt shellcheck
 	$(CARGO) fmt --all --check
-	$(CARGO) check --workspace --locked
+	$(CARGO) check --workspace --locked --lib --bins --examples
 	$(CARGO) clippy --workspace --all-targets -- --deny warnings
 	shellcheck --external-sources $(SHELL_SCRIPTS)
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache bench ffi-tests

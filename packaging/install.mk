@@ -8,15 +8,15 @@ RELEASE_DIR = $(or $(CARGO_TARGET_DIR),target)/release
 .PHONY: build built install install-library includes
 
 # Always both: alone, the library's dependencies get other features, and cargo builds it again.
-BUILD = $(CARGO) build --release --package iqr --package iqr-tools
+IQR_BUILD ?= $(CARGO) build --release --package iqr --package iqr-tools
 
 build:
-	$(BUILD)
+	$(IQR_BUILD)
 
 # sudo seldom finds cargo, and should not leave root's files among the user's.
 built:
 	@if [ -n "$${SUDO_USER:-}" ] && [ -x '$(RELEASE_DIR)/iqr' ] && [ ! -O '$(RELEASE_DIR)/iqr' ]; then \
-		echo "Installing what make has built"; else $(BUILD); fi
+		echo "Installing what make has built"; else $(IQR_BUILD); fi
 
 install: built
 	packaging/install-library.sh '$(RELEASE_DIR)' '$(PREFIX)' '$(DESTDIR)'

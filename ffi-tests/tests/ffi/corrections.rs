@@ -49,27 +49,21 @@ fn build_corrected() -> (PathBuf, PathBuf) {
     let copy = scratch.join("corrected");
     let _ = fs::remove_dir_all(&copy);
     fs::create_dir_all(&copy).unwrap();
-    let parts = "Cargo.toml Cargo.lock build.rs build compat src tools".split(' ');
+    let parts = "Cargo.toml Cargo.lock build.rs build compat src".split(' ');
     let parts = parts.map(|part| checkout().join(part));
     quietly(Command::new("cp").arg("-R").args(parts).arg(&copy));
     correct(&copy.join("compat/maq/interface.rs"), CORRECTIONS);
     let alone = [
         ("name = \"iqr\"", "name = \"corrected\""),
-        ("\"ffi-tests\", ", ""),
+        ("\nmembers = ", "\nexclude = "),
         (", \"staticlib\"", ""),
     ];
     correct(&copy.join("Cargo.toml"), &alone);
-    for manifest in ["tools/Cargo.toml", "tools/port/Cargo.toml"] {
-        let renamed = ("iqr = { path", "iqr = { package = \"corrected\", path");
-        correct(&copy.join(manifest), &[renamed]);
-    }
     let printed = quietly(
         Command::new(env!("CARGO"))
             .current_dir(&copy)
             .env("CARGO_TARGET_DIR", scratch.parent().unwrap())
             .args(["build", "--release", "--offline", "--quiet"])
-            // The tools are not built, but they decide the dependencies' features.
-            .args(["--lib", "--package", "corrected", "--package", "iqr-tools"])
             .args(["--config", "profile.release.package.corrected.opt-level=0"])
             .args(["--config", "profile.release.package.corrected.debug=false"])
             .arg("--message-format=json-render-diagnostics"),
