@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 
 static char got[200];
 static size_t length;
@@ -108,7 +109,7 @@ static void restarts(void) {
     AT_END(reader);
 
     /* The server has the record in its socket when it dies. */
-    CHECK(kill(server, SIGSTOP) == 0);
+    CHECK(kill(server, SIGSTOP) == 0 && waitpid(server, NULL, WUNTRACED) == server);
     pid_t killer = fork_child();
     if (killer == 0) pause_ms(500), _exit(kill(server, SIGKILL));
     EXPECT(UNKNOWN, iqr_recio_write, writer, "d", 1);

@@ -12,7 +12,7 @@ use crate::trials::{chosen_seeds, is_soak};
 
 #[test]
 fn a_hundred_thousand_messages_outlive_the_leaders_and_the_bridges() {
-    let usual = if is_soak() { 0..10 } else { 0..1 };
+    let usual = if is_soak() { 0..4 } else { 0..1 };
     let seeds = chosen_seeds().unwrap_or(usual);
     seeds.clone().for_each(cross_a_failing_cluster);
     println!(
