@@ -97,6 +97,8 @@ double renew_stream(int unused, long replicas)
     while (js_AddStream(NULL, context, &stream, &briefly, NULL) != NATS_OK ||
            js_AddConsumer(NULL, context, stream_name, &consumer, &briefly, NULL) != NATS_OK)
         pause_for(0.05);
-    check_nats(js_GetStreamInfo(&info, context, stream_name, NULL, NULL));
+    while (js_GetStreamInfo(&info, context, stream_name, &briefly, NULL) != NATS_OK ||
+           (replicas > 1 && !(info->Cluster && info->Cluster->Leader)))
+        pause_for(0.05);
     return ports[replicas > 1 ? atoi(info->Cluster->Leader + 1) : 0];
 }
