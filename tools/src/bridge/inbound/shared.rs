@@ -121,6 +121,10 @@ impl<S: Sink> Receiver<'_, S> {
             };
             let (identity, receipt) = read().ok_or_else(|| unreadable(&self.key))?;
             self.had.add(identity);
+            // A new consumer has not delivered it yet, and from 2.10 on would not confirm the receipt.
+            if identity.0 > self.consumer.progress().map_or(0, |(last, _)| last) {
+                continue;
+            }
             // In a new stream the same receipt would remove another message.
             let found = stream.next(self.link, filter, identity.0)?;
             if found.is_some_and(|found| (found.sequence, found.time.0) == identity) {
