@@ -8,7 +8,7 @@ use iqr::ErrorKind;
 use iqr::hub::{Hub, Location, QueueConfig};
 use tokio::runtime::Builder;
 
-use super::inbound::{QueueSink, SharedInbound, WholeInbound};
+use super::inbound::{self, QueueSink};
 use super::lane::{self, Bridge, RunningLane};
 use super::mq;
 use super::outbound::{Outbound, Source};
@@ -80,23 +80,8 @@ fn start_receiving(bridge: &Arc<Bridge>, entry: &Incoming) -> RunningLane {
         true => format!("in:{queue}:{}", consumer.name),
         false => format!("in:{queue}"),
     };
-    match share {
-        Some(_) => RunningLane::start(
-            bridge,
-            title,
-            SharedInbound::new(sink, queue, stream, consumer),
-        ),
-        None => RunningLane::start(
-            bridge,
-            title,
-            WholeInbound {
-                sink,
-                queue,
-                stream,
-                consumer,
-            },
-        ),
-    }
+    let is_shared = share.is_some();
+    inbound::start(bridge, title, (sink, queue), stream, consumer, is_shared)
 }
 
 fn start_lanes(bridge: &Arc<Bridge>) -> Vec<RunningLane> {

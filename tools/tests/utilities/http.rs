@@ -89,11 +89,5 @@ impl Web {
 
 /// `make test` unpacks it if the machine has none.
 pub fn promtool() -> Command {
-    let unpacked = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/tools");
-    let mut command = Command::new("promtool");
-    command.env(
-        "PATH",
-        format!("{}:{unpacked}", std::env::var("PATH").unwrap()),
-    );
-    command
+    crate::site::unpacked("promtool")
 }

@@ -116,6 +116,14 @@ impl Site {
     }
 }
 
+/// A program on the path, or else where `scripts/need.sh` has unpacked it.
+pub fn unpacked(program: &str) -> Command {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/tools");
+    let mut command = Command::new(program);
+    command.env("PATH", format!("{}:{folder}", env::var("PATH").unwrap()));
+    command
+}
+
 /// They stay on the queue.
 pub fn messages(hub: &Hub, queue: &str) -> Vec<Message> {
     let mut browser = hub.browser(queue).unwrap();

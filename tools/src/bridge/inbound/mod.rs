@@ -6,9 +6,8 @@ mod shared;
 mod whole;
 
 pub use queue::QueueSink;
-pub use shared::SharedInbound;
-pub use whole::WholeInbound;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use iqr::ErrorKind;
@@ -16,10 +15,13 @@ use iqr::hub::{Outgoing, Transaction};
 
 use super::dead_letters;
 use super::headers::Fields;
-use super::lane::Lane;
+use super::lane::{Bridge, Lane, RunningLane};
 use super::nats::Stored;
+use super::plan::{ConsumerPlan, StreamPlan};
 use super::trouble::{Attempt, Trouble};
 use crate::router::server::short_name;
+use shared::SharedInbound;
+use whole::WholeInbound;
 
 /// How long a lane waits for deliveries before it looks whether it is to stop.
 const HALT_TIME: Duration = Duration::from_millis(250);
@@ -58,6 +60,28 @@ pub enum Staged {
     Unfit(String),
     /// It may be later.
     Blocked(String),
+}
+
+/// `queue` is for the key of the lane's position.
+pub fn start(
+    bridge: &Arc<Bridge>,
+    title: String,
+    (sink, queue): (impl Sink, String),
+    stream: StreamPlan,
+    consumer: ConsumerPlan,
+    is_shared: bool,
+) -> RunningLane {
+    if is_shared {
+        let work = SharedInbound::new(sink, queue, stream, consumer);
+        return RunningLane::start(bridge, title, work);
+    }
+    let work = WholeInbound {
+        sink,
+        queue,
+        stream,
+        consumer,
+    };
+    RunningLane::start(bridge, title, work)
 }
 
 /// Commits as many of the first messages as get in, or tells why not even one does.
@@ -132,12 +156,7 @@ fn commit(
 }
 
 /// Of a lane's position in the hub's record. A consumer that has the host's name is left out.
-fn position_key(
-    kind: &str,
-    queue: &str,
-    stream: &str,
-    consumer: &super::plan::ConsumerPlan,
-) -> Vec<u8> {
+fn position_key(kind: &str, queue: &str, stream: &str, consumer: &ConsumerPlan) -> Vec<u8> {
     let consumer = if consumer.is_named {
         &consumer.name
     } else {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use iqr::mq::{Kind, Manager, Offer};
 
-use super::inbound::{SharedInbound, WholeInbound};
+use super::inbound;
 use super::lane::{Bridge, Lane, RunningLane, Work};
 use super::names;
 use super::nats::{Link, Stream};
@@ -137,28 +137,11 @@ fn start_receiving(
         filter: subject.into(),
         ack_wait: cluster.ack_wait,
     };
-    let (sink, stream, queue) = (
-        Arrivals::new(offer),
-        work_queue(cluster),
-        offer.name.clone(),
-    );
-    if offer.is_member_itself() {
-        let title = format!("mq:{}:in", cluster.name);
-        return RunningLane::start(
-            bridge,
-            title,
-            WholeInbound {
-                sink,
-                queue,
-                stream,
-                consumer,
-            },
-        );
-    }
-    let title = format!("mq:{}:in:{}", cluster.name, offer.name);
-    RunningLane::start(
-        bridge,
-        title,
-        SharedInbound::new(sink, queue, stream, consumer),
-    )
+    let is_shared = !offer.is_member_itself();
+    let title = match is_shared {
+        true => format!("mq:{}:in:{}", cluster.name, offer.name),
+        false => format!("mq:{}:in", cluster.name),
+    };
+    let end = (Arrivals::new(offer), offer.name.clone());
+    inbound::start(bridge, title, end, work_queue(cluster), consumer, is_shared)
 }

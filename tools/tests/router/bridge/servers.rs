@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpStream};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use async_nats::{Client, ConnectOptions, HeaderMap, Request};
@@ -17,7 +17,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
 
 use crate::host::listener;
-use crate::site::{Running, wait_until};
+use crate::site::{Running, unpacked, wait_until};
 
 pub struct Servers {
     /// Before the folder, so that they are killed before it goes.
@@ -75,13 +75,8 @@ impl Servers {
     }
 
     pub fn revive(&mut self, number: usize) {
-        let unpacked = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/tools");
-        let mut command = Command::new("nats-server");
+        let mut command = unpacked("nats-server");
         command
-            .env(
-                "PATH",
-                format!("{}:{unpacked}", std::env::var("PATH").unwrap()),
-            )
             .args([
                 "-c",
                 &format!("{number}.conf"),
