@@ -89,6 +89,8 @@ fn the_manuals_parameters_work_together() {
     ));
     alpha.start_router();
     prime.receives("PRIME_QUE3", &numbers(0..1));
+    // Only a link that has carried a confirmation is tried again at once.
+    wait_until(|| alpha.node(0, 0)["messages"] == 1);
 
     prime.kill_router();
     alpha.await_log("retry=60s cause=\"cannot connect: Connection refused");
