@@ -80,6 +80,9 @@ unpack() (
         rm "$package"_*.deb
 )
 
+# Targets that run side by side take turns at the package manager.
+exec 9<"$0"
+flock 9
 echo "Installing ${missing[*]} with $manager"
 if [[ $manager == apt ]]; then
     # One unreachable source fails the update, though the others may have what we need.

@@ -33,6 +33,10 @@ use clap::error::{ContextKind, ContextValue};
 use failure::{Failure, Outcome};
 use output::Output;
 
+/// The NATS client makes some twenty small allocations for each message, and glibc's took a quarter of a lane's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let mut words = env::args_os();
     let program = words.next().unwrap_or_default();

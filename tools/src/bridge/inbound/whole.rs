@@ -15,6 +15,8 @@ use crate::bridge::plan::{ConsumerPlan, StreamPlan};
 use crate::bridge::trouble::{Attempt, Trouble};
 
 const PULLED_AT_ONCE: usize = 8192;
+/// With so many at once the lane is behind, and the next are best parsed while these are committed.
+const WORTH_A_THREAD: usize = 256;
 const READ_AT_ONCE: (usize, usize) = (256, 8 << 20);
 const FULL_TIME: Duration = Duration::from_secs(1);
 
@@ -54,7 +56,6 @@ struct Receiver<'a, S> {
     sink: &'a mut S,
     stream: Stream,
     filter: &'a str,
-    consumer: Consumer<'a>,
     key: Vec<u8>,
     position: Position,
     /// The number that the consumer's next delivery bears if none goes astray.
@@ -65,17 +66,14 @@ struct Receiver<'a, S> {
 
 impl<S: Sink> Work for WholeInbound<S> {
     fn attempt(&mut self, lane: &Lane, link: &Link) -> Attempt {
-        let received = self
-            .sink
-            .open(lane)
-            .and_then(|()| self.receiver(lane, link)?.run());
+        let received = self.sink.open(lane).and_then(|()| self.receive(lane, link));
         self.sink.close();
         received
     }
 }
 
 impl<S: Sink> WholeInbound<S> {
-    fn receiver<'a>(&'a mut self, lane: &'a Lane, link: &'a Link) -> Attempt<Receiver<'a, S>> {
+    fn receive(&mut self, lane: &Lane, link: &Link) -> Attempt {
         let stream = lane.stream(link, &self.stream)?;
         let consumer = Consumer::find_or_make(link, &stream, &self.consumer, false)?;
         let key = position_key("in", &self.queue, &stream.name, &self.consumer);
@@ -93,44 +91,57 @@ impl<S: Sink> WholeInbound<S> {
                 time: 0,
             },
         };
-        Ok(Receiver {
+        Receiver {
             lane,
             link,
             sink: &mut self.sink,
             stream,
             filter: &self.consumer.filter,
-            consumer,
             key,
             position,
             next_number: None,
             is_in_step: false,
-        })
+        }
+        .run(consumer)
     }
 }
 
 impl<S: Sink> Receiver<'_, S> {
-    fn run(mut self) -> Attempt {
-        if let Some((delivered, _)) = self.consumer.progress() {
+    fn run(mut self, mut consumer: Consumer<'_>) -> Attempt {
+        if let Some((delivered, _)) = consumer.progress() {
             self.check_position()?;
             self.read_before(delivered + 1)?;
-            self.acknowledge(&self.consumer.garbled(&self.stream, self.filter)?)?;
+            self.acknowledge(&consumer, &consumer.garbled(&self.stream, self.filter)?)?;
         }
         self.lane.is_working();
+        let mut ahead = Vec::new();
         while !self.lane.halt.is_asked() {
-            self.consumer.pull(PULLED_AT_ONCE)?;
-            let deliveries = self.consumer.receive(HALT_TIME)?;
+            consumer.pull(PULLED_AT_ONCE)?;
+            let deliveries = match std::mem::take(&mut ahead) {
+                none if none.is_empty() => consumer.receive(HALT_TIME)?,
+                some => some,
+            };
             self.sink.check()?;
-            if !deliveries.is_empty() {
-                // The servers work on the next while the hub's disk works on these.
-                self.consumer.pull(PULLED_AT_ONCE)?;
-                self.link.drive()?;
-                self.take(&deliveries)?;
+            if deliveries.is_empty() {
+                continue;
+            }
+            // The servers work on the next while the hub's disk works on these.
+            consumer.pull(PULLED_AT_ONCE)?;
+            self.link.drive()?;
+            let has_taken_all;
+            (has_taken_all, ahead) = match deliveries.len() {
+                ..WORTH_A_THREAD => (self.take(&deliveries)?, Vec::new()),
+                _ => consumer.receive_during(PULLED_AT_ONCE, || self.take(&deliveries))?,
+            };
+            if has_taken_all {
+                self.acknowledge(&consumer, &deliveries)?;
             }
         }
         Ok(())
     }
 
-    fn take(&mut self, deliveries: &[Delivery]) -> Attempt {
+    /// False if a halt has cut it short.
+    fn take(&mut self, deliveries: &[Delivery]) -> Attempt<bool> {
         let (mut run, mut end) = (Vec::new(), self.position);
         let is_dense = self.stream.has_only(self.filter);
         for delivery in deliveries {
@@ -146,7 +157,7 @@ impl<S: Sink> Receiver<'_, S> {
             }
             if self.lane.halt.is_asked() {
                 // What `deliver` has left must not be passed over.
-                return Ok(());
+                return Ok(false);
             }
             if message.sequence > end.sequence {
                 run.push(message);
@@ -154,16 +165,15 @@ impl<S: Sink> Receiver<'_, S> {
             }
             self.is_in_step |= delivery.is_first;
         }
-        self.deliver(&run)?;
-        self.acknowledge(deliveries)
+        self.deliver(&run).map(|()| true)
     }
 
-    fn acknowledge(&self, deliveries: &[Delivery]) -> Attempt {
+    fn acknowledge(&self, consumer: &Consumer<'_>, deliveries: &[Delivery]) -> Attempt {
         let mut done = deliveries
             .iter()
             .filter(|it| it.stored.sequence <= self.position.sequence);
-        let acknowledge = |it: &Delivery| self.consumer.acknowledge(&it.receipt, None);
-        match self.consumer.takes_one_for_all() {
+        let acknowledge = |it: &Delivery| consumer.acknowledge(&it.receipt, None);
+        match consumer.takes_one_for_all() {
             true => done
                 .max_by_key(|it| it.stored.sequence)
                 .map_or(Ok(()), acknowledge),

@@ -70,7 +70,7 @@ pub fn read(
     let (filter, mut members, mut next) = (subject(cluster, "member.*"), BTreeMap::new(), 1);
     while let Some(message) = stream.next(link, &filter, next)? {
         let member = member(cluster, &message.body);
-        match member.filter(|(manager, _)| member_subject(cluster, manager) == message.subject) {
+        match member.filter(|(manager, _)| member_subject(cluster, manager) == *message.subject) {
             Some((manager, offers)) => drop(members.insert(manager, offers)),
             None => lane.log_once(format!(
                 "the message on {} is not a member's",

@@ -1,5 +1,7 @@
 //! Finding, making and checking a durable consumer, and pulling from it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use async_nats::{HeaderMap, Message, StatusCode, Subject};
@@ -16,6 +18,8 @@ const CONSUMER_NOT_FOUND: u64 = 10014;
 const MAX_ACK_PENDING: u32 = 65_536;
 const PULL_TIME: Duration = Duration::from_secs(1);
 const PULL_GRACE: Duration = Duration::from_millis(250);
+/// After so long without a delivery, a second thread is of no use.
+const AHEAD_TIME: Duration = Duration::from_millis(2);
 /// Those before a garbled message get through, so it is soon the first.
 const LOOKED_AT_FOR_GARBLED: u64 = 16;
 /// Well within what a server keeps for a slow client.
@@ -54,17 +58,14 @@ impl Delivery {
     /// The receipt is `$JS.ACK.[domain.account.]stream.consumer.tries.sequence.number.time.pending`.
     fn of(message: Message) -> Option<Self> {
         let receipt = message.reply?;
-        let names = if receipt.split('.').count() == 9 {
-            4
-        } else {
-            6
-        };
-        let mut numbers = receipt.split('.').skip(names).map(str::parse::<u64>);
+        let dots = receipt.bytes().filter(|&byte| byte == b'.').count();
+        let names = if dots == 8 { 4 } else { 6 };
+        let mut numbers = receipt.split(['.']).skip(names).map(str::parse::<u64>);
         let mut next = || numbers.next()?.ok();
         let (tries, sequence, number, time) = (next()?, next()?, next()?, next()?);
         Some(Self {
             stored: Stored {
-                subject: message.subject.to_string(),
+                subject: message.subject,
                 sequence,
                 time: Timestamp(time),
                 headers: message.headers,
@@ -210,6 +211,36 @@ impl<'l> Consumer<'l> {
                 .silence(&format!("pulls from consumer {}", self.name)));
         }
         Ok(deliveries)
+    }
+
+    /// Meanwhile a second thread, if one can be had, receives the rest of the pull and makes the next.
+    pub fn receive_during<T>(
+        &mut self,
+        messages: usize,
+        work: impl FnOnce() -> Attempt<T>,
+    ) -> Attempt<(T, Vec<Delivery>)> {
+        let is_done = AtomicBool::new(false);
+        let receive = || {
+            let mut deliveries = Vec::new();
+            while self.is_pulling() && !is_done.load(Ordering::Relaxed) {
+                match self.receive(AHEAD_TIME)? {
+                    more if more.is_empty() => break,
+                    more => deliveries.extend(more),
+                }
+            }
+            self.pull(messages)?;
+            self.link.drive().map(|()| deliveries)
+        };
+        thread::scope(|scope| {
+            let receiver = thread::Builder::new().spawn_scoped(scope, receive);
+            let worked = work();
+            is_done.store(true, Ordering::Relaxed);
+            let received = match receiver.map(|it| it.join()) {
+                Ok(joined) => joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                Err(_) => Ok(Vec::new()),
+            };
+            Ok((worked?, received?))
+        })
     }
 
     /// Those among its first unacknowledged messages that it can never deliver to us.

@@ -295,6 +295,8 @@ impl News {
             _ => return,
         };
         self.cause.get_or_init(|| cause);
+        // Two threads may be waiting, or one be about to.
+        self.has_come.notify_waiters();
         self.has_come.notify_one();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use async_nats::{HeaderMap, HeaderName, StatusCode};
+use async_nats::{HeaderMap, HeaderName, StatusCode, Subject};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::bridge::headers;
 
 pub struct Stored {
-    pub subject: String,
+    pub subject: Subject,
     pub sequence: u64,
     /// When the stream took it. With the sequence number, which a new stream uses again, it names the message.
     pub time: Timestamp,
