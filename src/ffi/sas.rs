@@ -12,7 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use self::messages::Shown;
 use super::service::{Handles, bytes, call, open_into, quoted, require, text};
 use crate::compat::sas::{Queue, Station, disposal};
-use crate::service::{Disposal, Fault, Rc};
+use crate::service::{Disposal, Fault};
 
 /// The kinds of value.
 pub const IQR_SAS_NUMERIC: c_int = 1;
@@ -117,15 +117,12 @@ pub unsafe extern "C" fn iqr_sas_open_station(
 pub extern "C" fn iqr_sas_close_station(station: c_int) -> c_int {
     let shown = || format!("station={station}");
     call("iqr_sas_close_station", shown, || {
-        let mut closed = Ok(());
-        for queue in STATIONS.with(station, |(_, queues)| Ok(queues.clone()))? {
-            match QUEUES.remove(queue) {
-                Ok((queue, _)) => closed = closed.and(queue.close(Disposal::Usual)),
-                Err(fault) if fault.rc == Rc::Busy => return Err(fault),
-                Err(_) => {}
-            }
+        let queues = STATIONS.with(station, |(_, queues)| QUEUES.remove_all(queues))?;
+        let mut closed = STATIONS.remove(station).map(drop);
+        for (queue, _) in queues {
+            closed = closed.and(queue.close(Disposal::Usual));
         }
-        STATIONS.remove(station).and(closed)
+        closed
     })
 }
 

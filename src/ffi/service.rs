@@ -57,16 +57,28 @@ impl<T: Send> Handles<T> {
 
     /// It does not wait for another thread's call, which may never end.
     pub fn remove(&self, handle: c_int) -> Result<T> {
-        let value = match self.slot(handle)?.try_lock() {
-            Ok(mut value) => value.take(),
-            Err(TryLockError::Poisoned(value)) => value.into_inner().take(),
-            Err(TryLockError::WouldBlock) => {
-                let text = format!("another thread is in a call on {} {handle}", self.1);
-                return Err(Fault::new(Rc::Busy, text));
-            }
-        };
-        lock(self.0.get()).remove(&handle);
+        let value = self.remove_all(&[handle])?.pop();
         value.ok_or_else(|| self.unknown(handle))
+    }
+
+    /// Those that are still open; or none, if another thread is in a call on one.
+    pub fn remove_all(&self, handles: &[c_int]) -> Result<Vec<T>> {
+        let open = |&handle| Some((handle, self.slot(handle).ok()?));
+        let (slots, mut locked) = (Vec::from_iter(handles.iter().filter_map(open)), Vec::new());
+        for (handle, slot) in &slots {
+            locked.push(match slot.try_lock() {
+                Ok(value) => value,
+                Err(TryLockError::Poisoned(value)) => value.into_inner(),
+                Err(TryLockError::WouldBlock) => {
+                    let text = format!("another thread is in a call on {} {handle}", self.1);
+                    return Err(Fault::new(Rc::Busy, text));
+                }
+            });
+        }
+        for handle in handles {
+            lock(self.0.get()).remove(handle);
+        }
+        Ok(locked.iter_mut().filter_map(|value| value.take()).collect())
     }
 }
 
@@ -129,4 +141,20 @@ pub unsafe fn open_into(handle: *mut c_int, open: impl FnOnce() -> Result<c_int>
     // SAFETY: the same promise.
     unsafe { handle.write(*opened.as_ref().unwrap_or(&0)) };
     opened.map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_handle_is_removed_while_one_of_them_is_in_use() {
+        let handles = Handles::new("thing");
+        let all = ["closed", "idle", "used"].map(|it| handles.add(it).unwrap());
+        handles.remove(all[0]).unwrap();
+        let refused = handles.with(all[2], |_| handles.remove_all(&all));
+        assert_eq!(refused.unwrap_err().rc, Rc::Busy);
+        assert_eq!(handles.remove_all(&all).unwrap(), ["idle", "used"]);
+        assert!(!all.iter().any(|&handle| handles.has(handle)));
+    }
 }

@@ -14,7 +14,7 @@ use crate::Error;
 use crate::compat::sas::{Arrival, Attachment, Letter, MAX_ITEMS, Value};
 use crate::ffi::service::items;
 use crate::hub::{MAX_BODY_BYTES, Timestamp};
-use crate::service::Result;
+use crate::service::{Rc, Result};
 
 /// Counts what it copies, so that a message which is too long is refused before it fills memory.
 struct Gatherer(usize);
