@@ -163,18 +163,25 @@ impl Manager {
         let former = self.known_offers()?;
         let mut names = BTreeSet::from_iter(news.keys().copied());
         names.extend(former.iter().filter(|it| is_told(it)).map(|it| &*it.name));
+        let revised = |name: &str, stored: &Option<Vec<u8>>| {
+            let mut offers = decode_all(name, stored.as_deref().unwrap_or_default())?;
+            offers.retain(|offer| !is_told(offer));
+            offers.extend(news.get(name).into_iter().flatten().copied().cloned());
+            offers.sort_by(|a, b| (&a.cluster, &a.manager).cmp(&(&b.cluster, &b.manager)));
+            let mut bytes = Vec::new();
+            let listed = offers.iter().take(MOST_OF_A_NAME);
+            listed.for_each(|offer| offer.encode(&mut bytes));
+            Result::Ok(Some(bytes).filter(|bytes| !bytes.is_empty()))
+        };
         for name in names {
-            self.hub.update(&key(PREFIX, name), |stored| {
-                let mut offers = decode_all(name, stored.as_deref().unwrap_or_default())?;
-                offers.retain(|offer| !is_told(offer));
-                offers.extend(news.get(name).into_iter().flatten().copied().cloned());
-                offers.sort_by(|a, b| (&a.cluster, &a.manager).cmp(&(&b.cluster, &b.manager)));
-                let mut bytes = Vec::new();
-                let listed = offers.iter().take(MOST_OF_A_NAME);
-                listed.for_each(|offer| offer.encode(&mut bytes));
-                *stored = Some(bytes).filter(|bytes| !bytes.is_empty());
-                Result::Ok(())
-            })??;
+            let key = key(PREFIX, name);
+            // Most are as they were, and an update keeps every program from connecting meanwhile.
+            let seen = self.hub.peek(&key)?;
+            if revised(name, &seen)? != seen {
+                self.hub.update(&key, |stored| {
+                    revised(name, stored).map(|new| *stored = new)
+                })??;
+            }
         }
         Ok(())
     }
