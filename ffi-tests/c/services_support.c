@@ -20,18 +20,15 @@ void shell(const char *script) {
 }
 
 void start_server(const char *options) {
-    static struct sockaddr_in address;
-    char command[300];
-    if (!address.sin_port) {
-        socklen_t bytes = sizeof address;
-        int probe = socket(AF_INET, SOCK_STREAM, 0);
-        address.sin_family = AF_INET;
-        address.sin_addr.s_addr = htonl(127 << 24 | 1 << 23 | getpid());
-        CHECK(bind(probe, (void *)&address, bytes) == 0 && getsockname(probe, (void *)&address, &bytes) == 0);
-        close(probe);
+    static struct in_addr address;
+    static int port;
+    if (!port) {
+        address.s_addr = htonl(127 << 24 | 1 << 23 | getpid());
+        port = free_port();
     }
-    const char *host = inet_ntoa(address.sin_addr);
-    int port = ntohs(address.sin_port), station;
+    const char *host = inet_ntoa(address);
+    char command[300];
+    int station;
     sprintf(at_server, "host=%s, port=%d", host, port);
     sprintf(command, "exec cmlqueued -h %s -p %d -r \"$IQR_QQQQ\" -l server.log %s", host, port, options);
     if ((server = fork_child()) == 0) {
