@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::admin::{Family, Kind, Object};
-use super::getting::Inlet;
 use super::headers::Address;
 use super::host::Host;
+use super::inlet::Inlet;
 use super::outlet::Outlet;
 use super::putting::Shortcut;
 use super::reason::{Outcome, Reason, require};

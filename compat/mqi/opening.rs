@@ -4,9 +4,9 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use super::admin::{Family, Kind, Object, Refusal};
-use super::getting::Inlet;
 use super::handle::{Binding, Handle};
 use super::headers::Address;
+use super::inlet::Inlet;
 use super::outlet::Outlet;
 use super::reason::{
     Completion, DONE, NOT_SUPPORTED, Outcome, Reason, require, require_at_most_one,

@@ -9,7 +9,7 @@ use crate::hub::{Delivery, Order, Place, Select};
 
 pub const BROWSING: i32 = MQGMO_BROWSE_FIRST | MQGMO_BROWSE_NEXT | MQGMO_BROWSE_MSG_UNDER_CURSOR;
 pub const UNDER_CURSOR: i32 = MQGMO_MSG_UNDER_CURSOR | MQGMO_BROWSE_MSG_UNDER_CURSOR;
-const IN_UNIT: i32 = MQGMO_SYNCPOINT | MQGMO_SYNCPOINT_IF_PERSISTENT;
+pub const IN_UNIT: i32 = MQGMO_SYNCPOINT | MQGMO_SYNCPOINT_IF_PERSISTENT;
 /// These change nothing for a message that is in no group and is no segment.
 const LOGICAL: i32 = MQGMO_LOGICAL_ORDER
     | MQGMO_COMPLETE_MSG

@@ -1,30 +1,26 @@
-//! `MQGET`, on a queue that is open for it.
+//! A queue that is open for input or browsing, and one attempt to get a message from it.
 
 mod taking;
 
 use std::mem::offset_of;
-use std::time::{Duration, Instant};
 
 use super::envelope::Envelope;
-use super::handle::Handle;
 use super::host::Host;
 use super::opening::INPUT;
-use super::reason::{Completion, DONE, Outcome, Reason, require};
+use super::reason::{Outcome, Reason, require};
 use super::receipt::{Copied, Get, Memo};
 use super::resolution::Path;
 use super::selection::{BROWSING, Selection, UNDER_CURSOR};
-use super::session::{Session, check_state};
 use super::tables::*;
 use super::text::{NameField, padded};
 use super::triggers::{self, Cause, Rounds};
 use super::unit::Unit;
 use crate::hub::{Browser, Order, Place, Reader, Watch};
 
-/// A queue that is open for input or browsing.
 pub struct Inlet {
     reader: Option<Reader>,
     browser: Option<Browser>,
-    watch: Watch,
+    pub watch: Watch,
     name: String,
     padded_name: NameField,
     queue_id: u64,
@@ -107,7 +103,7 @@ impl Inlet {
 
     /// After `None` nothing has happened.
     #[inline(always)]
-    fn take_quickly(&mut self, host: &Host, get: &mut Get<'_>) -> Option<()> {
+    pub fn take_quickly(&mut self, host: &Host, get: &mut Get<'_>) -> Option<()> {
         if self.is_inhibited || self.context.is_some() {
             return None;
         }
@@ -120,7 +116,7 @@ impl Inlet {
         Some(())
     }
 
-    fn attempt(
+    pub fn attempt(
         &mut self,
         host: &mut Host,
         unit: &mut Unit,
@@ -192,68 +188,5 @@ impl Inlet {
             self.cursor = Some(place);
         }
         Ok(Some(copied))
-    }
-}
-
-impl Session {
-    #[inline(always)]
-    pub fn get(&mut self, number: i32, get: &mut Get<'_>) -> Completion {
-        let handle = self.handles.get(number)?;
-        handle.refresh(&self.host)?;
-        if let Some(inlet) = &mut handle.inlet
-            && inlet.take_quickly(&self.host, get).is_some()
-        {
-            return Ok(DONE);
-        }
-        self.get_the_long_way(number, get)
-    }
-
-    #[inline(never)]
-    fn get_the_long_way(&mut self, number: i32, get: &mut Get<'_>) -> Completion {
-        let Self {
-            host,
-            handles,
-            unit,
-            waiter,
-            ..
-        } = self;
-        let (handle, gmo) = (handles.get(number)?, get.gmo.load());
-        let selection = Selection::new(get.md.load(), &gmo)?;
-        require(
-            !selection.has(BROWSING | UNDER_CURSOR) || handle.options & MQOO_BROWSE != 0,
-            MQRC_NOT_OPEN_FOR_BROWSE,
-        )?;
-        require(
-            selection.has(BROWSING) || handle.options & INPUT != 0,
-            MQRC_NOT_OPEN_FOR_INPUT,
-        )?;
-        let mut attempt = |handle: &mut Handle| {
-            host.refresh()?;
-            check_state(host, selection.has(MQGMO_FAIL_IF_QUIESCING))?;
-            handle.refresh(host)?;
-            let inlet = handle
-                .inlet
-                .as_mut()
-                .ok_or(Reason(MQRC_NOT_OPEN_FOR_INPUT))?;
-            match inlet.take_quickly(host, get) {
-                Some(()) => Ok(Some(DONE)),
-                None => inlet.attempt(host, unit, &selection, get),
-            }
-        };
-        let mut found = attempt(handle)?;
-        if found.is_none()
-            && selection.has(MQGMO_WAIT)
-            && gmo.WaitInterval != 0
-            && let Some(inlet) = &handle.inlet
-        {
-            let patience = u64::try_from(gmo.WaitInterval)
-                .ok()
-                .map(Duration::from_millis);
-            let (watch, deadline) = (inlet.watch.clone(), patience.map(|it| Instant::now() + it));
-            found = waiter
-                .wait_for(&[&watch], deadline, || Ok(attempt(handle).transpose()))?
-                .transpose()?;
-        }
-        found.ok_or(Reason(MQRC_NO_MSG_AVAILABLE))
     }
 }

@@ -6,7 +6,7 @@ use crate::compat::mqi::host::Host;
 use crate::compat::mqi::reason::{Outcome, Reason};
 use crate::compat::mqi::receipt::{Copied, Get};
 use crate::compat::mqi::reports;
-use crate::compat::mqi::selection::Selection;
+use crate::compat::mqi::selection::{IN_UNIT, Selection};
 use crate::compat::mqi::tables::*;
 use crate::compat::mqi::unit::Unit;
 use crate::hub::{Delivery, Reader, Timestamp};
@@ -48,9 +48,8 @@ impl Inlet {
                     && selection.matches(&it.md)
                     && it.expires.is_none_or(|at| at > Timestamp::now())
             };
-            (under_cursor.is_none()
-                && selection.has(MQGMO_SYNCPOINT | MQGMO_SYNCPOINT_IF_PERSISTENT))
-            .then(|| unit.own_put(queue_id, order, rival, is_wanted))?
+            (under_cursor.is_none() && selection.has(IN_UNIT))
+                .then(|| unit.own_put(queue_id, order, rival, is_wanted))?
         };
         loop {
             let mut left = None;
