@@ -1,5 +1,6 @@
 //! The attributes of MQ's objects, from `attributes.txt`.
 
+use super::table::rows;
 use crate::join;
 
 const TABLE: &str = include_str!("../../compat/mqi/tables/attributes.txt");
@@ -60,11 +61,8 @@ fn row(line: &str) -> String {
 }
 
 pub fn source() -> String {
-    let lines = TABLE
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'));
     format!(
         "static ATTRIBUTES: &[Attribute] = &[\n{}\n];\n",
-        join(lines, ",\n", row)
+        join(rows(TABLE), ",\n", row)
     )
 }

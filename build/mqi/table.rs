@@ -68,7 +68,7 @@ pub struct Tables {
     pub calls: Vec<Call>,
 }
 
-fn rows(table: Text) -> impl Iterator<Item = Text> {
+pub fn rows(table: Text) -> impl Iterator<Item = Text> {
     table
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'))

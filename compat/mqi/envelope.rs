@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use super::host::{Host, Id};
 use super::tables::*;
-use super::text::{LARGEST_NUMBER, date_and_time, filled, trimmed, without_trailing};
+use super::text::{LARGEST_NUMBER, date_and_time, filled};
 use crate::codec::{Decoder, Encoder};
 use crate::hub::{Header, Outgoing, Properties, Timestamp};
 use crate::sys::clock;
+use crate::vms::name::trim;
 
 pub const TAG: u16 = 2;
 pub const HIGHEST_PRIORITY: i32 = 9;
@@ -84,6 +85,13 @@ pub fn token_in(id: &Id) -> Option<[u8; 16]> {
     id.strip_prefix(SUBSTITUTE_ID)?.try_into().ok()
 }
 
+fn without_trailing(filler: u8, field: &[u8]) -> &[u8] {
+    &field[..field
+        .iter()
+        .rposition(|&byte| byte != filler)
+        .map_or(0, |last| last + 1)]
+}
+
 fn deadline(properties: &Properties<'_>) -> Option<Timestamp> {
     let mut fields = Decoder(properties.tagged);
     (properties.tag == TAG && fields.u32()? & HAS_DEADLINE != 0)
@@ -138,7 +146,7 @@ impl Envelope {
                 expires: self.expires.filter(|_| deadline.is_none()),
                 message_id: stored_id(&self.md.MsgId),
                 correlation_id: stored_id(&self.md.CorrelId),
-                reply_to: trimmed(&self.md.ReplyToQ),
+                reply_to: trim(&self.md.ReplyToQ),
                 tag: TAG,
                 tagged: &tagged,
                 ..Properties::default()

@@ -9,9 +9,10 @@ use super::reason::{
 };
 use super::reports;
 use super::tables::*;
-use super::text::{LARGEST_NUMBER, date_and_time, filled, padded, text_of, tidy, trimmed};
+use super::text::{LARGEST_NUMBER, date_and_time, filled, padded, text_of, tidy};
 use crate::hub::Timestamp;
 use crate::sys::processes::{self, Facts};
+use crate::vms::name::trim;
 
 pub const PASSING: i32 = MQPMO_PASS_IDENTITY_CONTEXT | MQPMO_PASS_ALL_CONTEXT;
 const CONTEXTS: i32 = PASSING
@@ -49,7 +50,7 @@ impl Identity {
             UserIdentifier: padded(facts.map_or(user.into_bytes(), |facts| facts.user_name())),
             AccountingToken: token,
             PutApplName: padded(
-                Some(trimmed(chosen_name))
+                Some(trim(chosen_name))
                     .filter(|name| !name.is_empty())
                     .unwrap_or(program),
             ),
@@ -106,7 +107,7 @@ pub fn check_descriptor(md: &MQMD, options: i32, outlet: &Outlet) -> Completion 
     )?;
     let wants_answer = md.MsgType == MQMT_REQUEST || md.Report & reports::ASKING != 0;
     require(
-        !wants_answer || !trimmed(&md.ReplyToQ).is_empty(),
+        !wants_answer || !trim(&md.ReplyToQ).is_empty(),
         MQRC_MISSING_REPLY_TO_Q,
     )?;
 

@@ -4,7 +4,8 @@ use super::envelope::{Envelope, Letter};
 use super::headers::{self, Address};
 use super::host::Host;
 use super::tables::*;
-use super::text::{padded, trimmed};
+use super::text::padded;
+use crate::vms::name::trim;
 
 const EXCERPT_BYTES: usize = 100;
 /// The options that send something back, and so need a queue for it.
@@ -47,7 +48,7 @@ pub fn compose(
     body: &[u8],
 ) -> Option<(Address, Letter)> {
     let bytes = wanted_bytes(original.Report, feedback)?;
-    if trimmed(&original.ReplyToQ).is_empty() {
+    if trim(&original.ReplyToQ).is_empty() {
         return None;
     }
     let asks = |option: i32| original.Report & option != 0;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::hub::Timestamp;
+use crate::vms::name::trim;
 use crate::vms::time;
 
 /// In any field or attribute, which have nine digits.
@@ -10,20 +11,8 @@ pub const LARGEST_NUMBER: i32 = 999_999_999;
 pub const NAME_BYTES: usize = 48;
 pub type NameField = [u8; NAME_BYTES];
 
-pub fn trimmed(field: &[u8]) -> &[u8] {
-    let text = field.split(|&byte| byte == 0).next().unwrap_or_default();
-    without_trailing(b' ', text)
-}
-
-pub fn without_trailing(filler: u8, field: &[u8]) -> &[u8] {
-    &field[..field
-        .iter()
-        .rposition(|&byte| byte != filler)
-        .map_or(0, |last| last + 1)]
-}
-
 pub fn text_of(field: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(trimmed(field))
+    String::from_utf8_lossy(trim(field))
 }
 
 /// What does not fit is cut off.
@@ -39,7 +28,7 @@ pub fn padded<const N: usize>(text: impl AsRef<[u8]>) -> [u8; N] {
 
 /// Blanks take the place of a NUL and all that follows it.
 pub fn tidy<const N: usize>(field: &mut [u8; N]) {
-    *field = padded(trimmed(field));
+    *field = padded(trim(field));
 }
 
 /// By IBM's rule, with the `$` and `-` that hubs and IQR's queues may have.

@@ -10,7 +10,7 @@ use super::tables::Status;
 use crate::ErrorKind;
 use crate::codec::Decoder;
 use crate::hub::{Location, Message, Outgoing, Reader, Select, Writer};
-use crate::vms::failure::with_detail;
+use crate::vms::failure;
 
 /// Lists the addresses that a group has stored messages for.
 const STORED_PREFIX: &str = "dmq/stored/";
@@ -200,7 +200,7 @@ impl Post {
                 // The queue is not there yet, or another process is forwarding to it.
                 Err(Status::NOLINK | Status::NOTACTIVE | Status::NO_DQF | Status::DECLARED) => {}
                 Err(_) => {
-                    let cause = with_detail(|detail| String::from_utf8_lossy(detail).into_owned());
+                    let cause = failure::detail();
                     forwarded.refusals.push(format!(
                         "group {} still has messages for queue {target}: {cause}",
                         self.home.id.group

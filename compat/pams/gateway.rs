@@ -16,7 +16,7 @@ use super::tables::symbols::PAMS_NULL;
 use super::temporary::REPORT_NUMBERS;
 use crate::hub::{Location, Outgoing, Transaction};
 use crate::sys::process::lock;
-use crate::vms::failure::with_detail;
+use crate::vms::failure;
 use crate::{Error, ErrorKind};
 
 /// A group's door for messages from other hosts.
@@ -60,10 +60,7 @@ impl Gateway {
         let letter = Letter::carried(message, self.post.home.address(PAMS_NULL as u16));
         let arrived = self.arrive(&letter);
         mem::swap(transaction, &mut lock(&self.arrival).transaction);
-        arrived.map_err(|_| {
-            let cause = with_detail(|detail| String::from_utf8_lossy(detail).into_owned());
-            Error::new(ErrorKind::QueueFull, cause)
-        })
+        arrived.map_err(|_| Error::new(ErrorKind::QueueFull, failure::detail()))
     }
 
     /// Between transactions, and now and then while there are none.

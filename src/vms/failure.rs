@@ -61,6 +61,10 @@ pub fn with_detail<T>(show: impl FnOnce(&[u8]) -> T) -> T {
     })
 }
 
+pub fn detail() -> String {
+    with_detail(|detail| String::from_utf8_lossy(detail).into_owned())
+}
+
 /// Returns a [`Failure`] with a formatted detail.
 macro_rules! fail {
     ($facility:ident::$condition:ident, $($detail:tt)*) => {
