@@ -245,21 +245,17 @@ impl Container {
             })
     }
 
+    fn metadata(&self) -> Result<fs::Metadata> {
+        let metadata = self.slots.with(File::metadata);
+        metadata.map_err(|cause| self.failed("examine", &cause))
+    }
+
     pub fn access(&self) -> Result<Access> {
-        Ok(Access::like(
-            &self
-                .slots
-                .with(File::metadata)
-                .map_err(|cause| self.failed("examine", &cause))?,
-        ))
+        Ok(Access::like(&self.metadata()?))
     }
 
     pub fn group(&self) -> Result<Option<u32>> {
-        let metadata = self
-            .slots
-            .with(File::metadata)
-            .map_err(|cause| self.failed("examine", &cause))?;
-        Ok(group_of(&metadata))
+        Ok(group_of(&self.metadata()?))
     }
 
     pub fn anyone_attached(&self) -> Result<bool> {

@@ -105,15 +105,18 @@ pub fn region_mark(Identity([device, inode, born]): Identity) -> String {
     )
 }
 
+pub fn is_region_of(slots: Identity, name: &str) -> bool {
+    name.starts_with("iqr-") && name.contains(&region_mark(slots))
+}
+
 /// Removes the regions of a container that nobody is attached to: those that a builder died over,
 /// that another user could only empty, or that were out of reach when the next was built.
 pub fn sweep_regions(regions: &Path, slots: Identity) {
-    let mark = region_mark(slots);
     for entry in entries(regions) {
         if entry
             .file_name()
             .to_str()
-            .is_some_and(|name| name.starts_with("iqr-") && name.contains(&mark))
+            .is_some_and(|name| is_region_of(slots, name))
         {
             let _ = fs::remove_file(entry.path());
         }

@@ -40,7 +40,7 @@ impl RegionNote {
         out
     }
 
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
+    fn decode(bytes: &[u8]) -> Option<Self> {
         let mut fields = Decoder(bytes);
         let mut identity = || Some(Identity([fields.u64()?, fields.u64()?, fields.u64()?]));
         let (container, region) = (identity()?, identity()?);

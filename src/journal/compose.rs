@@ -1,8 +1,9 @@
 //! Writing a whole new journal, in a container that nobody can see yet.
 
 use super::disk::Disk;
-use super::files::segment_number;
-use super::manifest::{Limits, MAX_SEGMENT_BYTES, Manifest, PAGE_BYTES, Segment, segment_name};
+use super::manifest::{
+    Limits, MAX_SEGMENT_BYTES, Manifest, PAGE_BYTES, Segment, segment_name, segment_number,
+};
 use super::record::{Operation, Position, Record, SEAL_RECORD_BYTES};
 use super::{io_error, standard_segment_bytes};
 use crate::sys::process;

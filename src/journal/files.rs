@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 
-use super::disk::{Disk, DiskFile};
+use super::disk::{Disk, DiskFile, last_nonzero};
 use super::io_error;
 use super::manifest::{
-    self, MAX_SEGMENT_BYTES, Manifest, SEGMENT_HEADER_BYTES, Segment, segment_name, segment_start,
+    self, MAX_SEGMENT_BYTES, Manifest, SEGMENT_HEADER_BYTES, Segment, segment_name, segment_number,
+    segment_start,
 };
 use super::record::{
     HEADER_BYTES, Position, RecordHeader, Stamp, StoredRecord, is_sound_header, sound_headers,
@@ -123,11 +124,7 @@ impl Contents {
         let stated = Stamp::of_salt(Decoder(self.from(16)).u64().unwrap_or(0));
         let first = self.whole_record_at(FIRST_RECORD).map(|(stamp, _)| stamp);
         let seal = || {
-            let at = self
-                .bytes
-                .iter()
-                .rposition(|&byte| byte != 0)?
-                .checked_sub(HEADER_BYTES)?;
+            let at = last_nonzero(&self.bytes)?.checked_sub(HEADER_BYTES)?;
             let (stamp, record) = self.whole_record_at(at)?;
             (is_sealed && record.is_seal()).then_some(stamp)
         };
@@ -149,11 +146,6 @@ fn is_damage(cause: &io::Error) -> bool {
         ]
         .contains(&code)
     })
-}
-
-pub fn segment_number(name: &str) -> Option<u32> {
-    let number = u32::from_str_radix(name.strip_prefix("log-")?, 16).ok()?;
-    (number != 0 && name == segment_name(number)).then_some(number)
 }
 
 impl<'d> Files<'d> {

@@ -58,6 +58,11 @@ pub fn segment_name(number: u32) -> String {
     format!("log-{number:08x}")
 }
 
+pub fn segment_number(name: &str) -> Option<u32> {
+    let number = u32::from_str_radix(name.strip_prefix("log-")?, 16).ok()?;
+    (number != 0 && name == segment_name(number)).then_some(number)
+}
+
 pub fn segment_start(number: u32) -> Position {
     Position::new(number, SEGMENT_HEADER_BYTES)
 }

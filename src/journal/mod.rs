@@ -5,7 +5,7 @@
 mod append;
 pub mod compose;
 pub mod disk;
-pub mod files;
+mod files;
 pub mod manifest;
 mod operation;
 mod read_ahead;

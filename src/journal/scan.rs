@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::disk::Disk;
+use super::disk::{Disk, last_nonzero};
 use super::files::{Contents, Files, Listed};
 use super::manifest::{self, SEGMENT_HEADER_BYTES, segment_name, segment_start};
 use super::record::{
@@ -104,10 +104,7 @@ fn mended_header(bytes: &[u8], stamp: Stamp, position: Position) -> Option<Recor
 }
 
 fn used_bytes(bytes: &[u8]) -> usize {
-    bytes
-        .iter()
-        .rposition(|&byte| byte != 0)
-        .map_or(0, |last| last + 1)
+    last_nonzero(bytes).map_or(0, |last| last + 1)
 }
 
 impl<'d> Scan<'d> {

@@ -7,7 +7,8 @@ use std::io;
 
 use super::disk::Disk;
 use super::manifest::{
-    Limits, MAX_SEGMENT_BYTES, Manifest, PAGE_BYTES, Segment, segment_name, segment_start,
+    Limits, MAX_SEGMENT_BYTES, Manifest, PAGE_BYTES, Segment, segment_name, segment_number,
+    segment_start,
 };
 use super::room::{Need, usable_bytes};
 use super::{Journal, damaged, io_error};
@@ -186,12 +187,7 @@ impl Segments<'_> {
         let names = disk.names();
         self.is_untidy.set(names.is_err());
         for name in names.unwrap_or_default() {
-            let number = name
-                .strip_prefix("log-")
-                .and_then(|digits| u32::from_str_radix(digits, 16).ok());
-            if number.is_some_and(|number| {
-                name == segment_name(number) && manifest.segment(number).is_none()
-            }) {
+            if segment_number(&name).is_some_and(|number| manifest.segment(number).is_none()) {
                 // An idle process may have it open, which would keep its space taken.
                 let file = disk.open(&name);
                 match disk.remove(&name) {

@@ -17,8 +17,7 @@ impl Queue<'_> {
             let may_come_back = settings.readers.get() > 1 && !is_empty;
             return (!may_come_back && reading.lock.is_at_rest()).then_some(false);
         }
-        let may_expire = settings.stale_after.get() != u64::MAX || settings.has_expiring.get() != 0;
-        (!is_empty && !may_expire && reading.turn.reach.get() <= passed).then_some(true)
+        (!is_empty && !self.may_expire() && reading.turn.reach.get() <= passed).then_some(true)
     }
 }
 

@@ -176,15 +176,8 @@ impl Core {
         let replayed = self
             .journal
             .replay(manifest, progress, |position, operation| {
-                let (queue, sequence) = match operation {
-                    Operation::Put(put) => (put.queue, put.header.sequence),
-                    Operation::Remove {
-                        queue,
-                        first,
-                        count,
-                    } => (queue, (first + u64::from(count)).saturating_sub(1)),
-                    Operation::Counter { queue, sequence } => (queue, sequence),
-                    Operation::Seal => return Ok(()),
+                let Some((queue, sequence)) = operation.reach() else {
+                    return Ok(());
                 };
                 let history = histories.entry(queue).or_default();
                 history.last_sequence = history.last_sequence.max(sequence);

@@ -11,7 +11,7 @@ use super::source::Source;
 use crate::hub::container::SLOTS_NAME;
 use crate::hub::install::INDEX_NAME;
 use crate::journal::disk::Disk;
-use crate::journal::files::segment_number;
+use crate::journal::manifest::segment_number;
 use crate::journal::recovery::TORN_PREFIX;
 use crate::journal::{manifest, witness};
 use crate::sys::publish::Unpublished;

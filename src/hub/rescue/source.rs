@@ -11,12 +11,11 @@ use std::sync::Arc;
 use super::read_only::{ReadOnlyFolder, open_to_read};
 use crate::codec::Decoder;
 use crate::hub::Location;
-use crate::hub::container::{PULSE_BYTES, SLOTS_FILE_BYTES, SLOTS_NAME};
-use crate::hub::leftovers::region_mark;
+use crate::hub::container::SLOTS_NAME;
+use crate::hub::leftovers::is_region_of;
 use crate::hub::region_note::RegionNote;
 use crate::journal::disk::{Disk, DiskFile};
-use crate::journal::files::segment_number;
-use crate::journal::manifest::{self, Limits, Manifest};
+use crate::journal::manifest::{self, Limits, Manifest, segment_number};
 use crate::journal::record::Position;
 use crate::journal::scan::{Circumstances, Outcome, Piece, Scan};
 use crate::journal::witness;
@@ -181,12 +180,7 @@ impl Source {
 
     /// What `slots` says of a region of this boot.
     pub fn region_note(&self) -> Option<RegionNote> {
-        let (slots, mut bytes) = (self.slots.as_ref()?, [0; SLOTS_FILE_BYTES - PULSE_BYTES]);
-        slots
-            .with(|file| file.read_at(&mut bytes, PULSE_BYTES as u64))
-            .ok()?;
-        RegionNote::decode(&bytes)
-            .filter(|note| note.container == slots.identity() && note.is_from_this_boot())
+        RegionNote::current(self.slots.as_ref()?).ok()?
     }
 
     /// The file of a finished region of this release.
@@ -203,14 +197,9 @@ impl Source {
         if self.region_note().is_some() {
             return Vec::new();
         }
-        let (prefix, mark) = (
-            format!("iqr-{}-", self.name),
-            self.slots
-                .as_ref()
-                .map(|slots| region_mark(slots.identity())),
-        );
-        let is_ours = |name: &str| match &mark {
-            Some(mark) => name.starts_with("iqr-") && name.contains(mark),
+        let prefix = format!("iqr-{}-", self.name);
+        let is_ours = |name: &str| match &self.slots {
+            Some(slots) => is_region_of(slots.identity(), name),
             None => name
                 .strip_prefix(&prefix)
                 .is_some_and(|rest| rest.split('-').map(str::len).eq([16, 16])),

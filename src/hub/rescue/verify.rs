@@ -11,7 +11,7 @@ use crate::hub::region_note::RegionNote;
 use crate::hub::{Hub, HubConfig, Location};
 use crate::journal::disk::Disk;
 use crate::journal::manifest::{self, Limits};
-use crate::journal::recovery::TORN_PREFIX;
+use crate::journal::recovery::torn_tails;
 use crate::journal::witness;
 use crate::sys::file::identify_path;
 use crate::{ErrorKind, Result};
@@ -64,11 +64,9 @@ impl Source {
             let cause = "it cannot be read, so until the next sync, damage to the last records would pass for a torn write";
             findings.push(finding(Severity::Note, witness::NAME, cause));
         }
-        let mut names = self.disk.names().unwrap_or_default();
-        names.sort();
-        for name in names.iter().filter(|name| name.starts_with(TORN_PREFIX)) {
+        for file in torn_tails(&*self.disk) {
             let cause = "these bytes were cut from the journal's end after a crash; delete the file once you have looked";
-            findings.push(finding(Severity::Torn, name, cause));
+            findings.push(Finding::new(Severity::Torn, file, cause));
         }
         findings
     }
