@@ -14,7 +14,8 @@ use crate::journal::manifest::{Limits, Manifest};
 use crate::region::layout::SLOTS;
 use crate::region::{Region, STALL_LIMIT};
 use crate::sys::clock;
-use crate::sys::file::{self, Access, KeptFile};
+use crate::sys::file::{self, Access};
+use crate::sys::kept::KeptFile;
 use crate::sys::presence::Presence;
 use crate::{Error, ErrorKind, Result, journal};
 

@@ -7,7 +7,7 @@ use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
 use crate::queue::Core;
-use crate::sys::file;
+use crate::sys::kept;
 use crate::sys::process::{self, FirstUse};
 
 static FLUSHED_HUBS: Mutex<Vec<Weak<Core>>> = Mutex::new(Vec::new());
@@ -45,7 +45,7 @@ impl Flusher {
         let (core, (stop, stopped)) = (core.clone(), mpsc::channel());
         let period = (core.journal.limits.loss_window / 2).max(Duration::from_millis(1));
         let flush = move || {
-            file::use_own_descriptors();
+            kept::use_own_descriptors();
             while stopped.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
                 // After a failure every change is synced by its own caller, who is told.
                 let _ = core.journal.sync();

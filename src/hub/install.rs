@@ -17,7 +17,8 @@ use crate::journal::manifest::{Limits, Manifest};
 use crate::queue::Core;
 use crate::region::layout::{HEAP_START, MAGIC, VERSION};
 use crate::region::{Arena, Memory, Region, growth_error};
-use crate::sys::file::{self, KeptFile};
+use crate::sys::file;
+use crate::sys::kept::KeptFile;
 use crate::sys::{clock, process};
 use crate::{Error, ErrorKind, Result};
 

@@ -14,7 +14,7 @@ use crate::journal::recovery::torn_tails;
 use crate::queue::onlooking::{KnownDefinitions, Sight};
 use crate::region::layout::{HEAP_START, Header, MAGIC, VERSION};
 use crate::region::{Outside, Region};
-use crate::sys::file::KeptFile;
+use crate::sys::kept::KeptFile;
 use crate::{Error, Result, journal};
 
 /// It takes no lock and writes nothing, and between looks it has nothing open. So it delays no

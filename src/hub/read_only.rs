@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::journal::disk::{Disk, DiskFile};
-use crate::sys::file::KeptFile;
+use crate::sys::kept::KeptFile;
 
 /// A container that may lack any file, or lie on a file system that has gone read-only.
 pub struct ReadOnlyFolder(pub PathBuf);

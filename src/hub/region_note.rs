@@ -10,7 +10,8 @@ use std::path::PathBuf;
 
 use super::container::{Container, PULSE_BYTES, SLOTS_FILE_BYTES};
 use crate::codec::{Decoder, Encoder};
-use crate::sys::file::{self, Identity, KeptFile};
+use crate::sys::file::{self, Identity};
+use crate::sys::kept::KeptFile;
 use crate::sys::process;
 use crate::{Error, ErrorKind, Result};
 

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::queue::{Core, Queue};
 use crate::region::bell::topic;
 use crate::region::layout::BELLS;
-use crate::sys::{clock, file, futex, process, reentry};
+use crate::sys::{clock, futex, kept, process, reentry};
 
 /// A writer may die between publishing and waking, and a reader while it holds a message.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
@@ -54,7 +54,7 @@ impl Watch {
             return self.is_ready();
         }
         let glance = self.queue()?.glance(self.queue_id);
-        glance.map_or_else(|| file::with_own_descriptors(|| self.is_ready()), Ok)
+        glance.map_or_else(|| kept::with_own_descriptors(|| self.is_ready()), Ok)
     }
 
     /// A watch that is ready once another message has been written, for a reader that does not

@@ -9,7 +9,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::sys::file::{self, Access, KeptFile};
+use crate::sys::file::{self, Access};
+use crate::sys::kept::KeptFile;
 
 /// A write that fails stops at a multiple of this.
 pub const SECTOR_BYTES: u64 = 512;

@@ -32,7 +32,7 @@ pub use segments::{create, standard_segment_bytes};
 
 use crate::region::Region;
 use crate::region::layout::JournalState;
-use crate::sys::{file, process};
+use crate::sys::{kept, process};
 use crate::{Error, ErrorKind, Result};
 
 const OPEN_SEGMENTS: usize = 4;
@@ -97,7 +97,7 @@ impl Journal {
     }
 
     fn open_segment(&self, number: u32) -> io::Result<Arc<dyn DiskFile>> {
-        if file::has_own_descriptors() {
+        if kept::has_own_descriptors() {
             return self.disk.open(&segment_name(number));
         }
         let mut open = process::lock(&self.open_segments);

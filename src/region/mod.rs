@@ -34,7 +34,7 @@ pub use pool::{Block, MAX_BLOCK_BYTES};
 pub use seal::seal_of;
 pub use word::{Text, Word};
 
-use crate::sys::file::KeptFile;
+use crate::sys::kept::KeptFile;
 use crate::sys::presence::Presence;
 use crate::sys::process::{self, Incarnation};
 use crate::{Error, ErrorKind, Result};

@@ -11,7 +11,7 @@ use super::layout::{DirectoryState, Header, Slot};
 use super::pool::Pool;
 use super::{Lock, Owner, Shared, Word, copy_of, damaged};
 use crate::Result;
-use crate::sys::file::KeptFile;
+use crate::sys::kept::KeptFile;
 use crate::sys::presence::Presence;
 
 pub struct Outside {

@@ -1,19 +1,13 @@
-//! Files held open inside someone else's program.
+//! Making, opening and identifying files.
 
-use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io;
-use std::mem::ManuallyDrop;
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
-use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicI32, Ordering};
-use std::thread;
+use std::path::Path;
 
-use super::process::without_signals;
 use super::retry;
 
 /// Tells a file from its copy, even one that reuses its inode number.
@@ -24,12 +18,12 @@ pub(super) fn identify(descriptor: RawFd) -> io::Result<Identity> {
     identify_at(descriptor, c"", libc::AT_EMPTY_PATH)
 }
 
+pub(super) fn c_path(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}
+
 pub fn identify_path(path: &Path) -> io::Result<Identity> {
-    identify_at(
-        libc::AT_FDCWD,
-        &CString::new(path.as_os_str().as_bytes())?,
-        libc::AT_SYMLINK_NOFOLLOW,
-    )
+    identify_at(libc::AT_FDCWD, &c_path(path)?, libc::AT_SYMLINK_NOFOLLOW)
 }
 
 fn identify_at(descriptor: RawFd, path: &CStr, flags: libc::c_int) -> io::Result<Identity> {
@@ -81,7 +75,7 @@ fn open_with(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
 }
 
 /// A program that has closed its standard output would print into whatever took that number.
-pub fn away_from_standard(descriptor: OwnedFd) -> io::Result<OwnedFd> {
+pub(super) fn away_from_standard(descriptor: OwnedFd) -> io::Result<OwnedFd> {
     if descriptor.as_raw_fd() > libc::STDERR_FILENO {
         return Ok(descriptor);
     }
@@ -134,26 +128,6 @@ pub fn make_memory_folder(path: &Path, is_shared: bool) -> io::Result<()> {
     make_folders(path, if is_shared { 0o1777 } else { 0o1700 })
 }
 
-/// Fails if `to` exists.
-pub fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
-    let (from, to) = (
-        CString::new(from.as_os_str().as_bytes())?,
-        CString::new(to.as_os_str().as_bytes())?,
-    );
-    let here = libc::AT_FDCWD;
-    // SAFETY: both paths are terminated.
-    retry(|| unsafe {
-        libc::renameat2(
-            here,
-            from.as_ptr(),
-            here,
-            to.as_ptr(),
-            libc::RENAME_NOREPLACE,
-        )
-    })
-    .map(drop)
-}
-
 /// The kernel would end the program with SIGXFSZ for going past its file size limit.
 pub fn check_size_limit(end: u64) -> io::Result<()> {
     let mut limit = libc::rlimit {
@@ -196,138 +170,5 @@ pub fn advise(file: &File, advice: libc::c_int) -> io::Result<()> {
     match unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, advice) } {
         0 => Ok(()),
         error => Err(io::Error::from_raw_os_error(error)),
-    }
-}
-
-thread_local! {
-    static HAS_OWN_DESCRIPTORS: Cell<bool> = const { Cell::new(false) };
-}
-
-/// For a thread of ours, which runs while the program closes and reuses descriptors: gives it an
-/// empty table of its own. Without `close_range` it goes on sharing the program's.
-pub fn use_own_descriptors() {
-    // SAFETY: takes no pointers, and closes only this thread's copies.
-    let result = unsafe {
-        libc::syscall(
-            libc::SYS_close_range,
-            0,
-            u32::MAX,
-            libc::CLOSE_RANGE_UNSHARE,
-        )
-    };
-    HAS_OWN_DESCRIPTORS.set(result == 0);
-}
-
-/// Runs `work` on such a thread, or here if there can be none.
-pub fn with_own_descriptors<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    thread::scope(|scope| {
-        let apart = || {
-            use_own_descriptors();
-            work()
-        };
-        match without_signals(|| thread::Builder::new().spawn_scoped(scope, apart)) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
-            Err(_) => work(),
-        }
-    })
-}
-
-/// Such a thread opens a kept file for each use, and must not drop one that the program opened.
-pub fn has_own_descriptors() -> bool {
-    HAS_OWN_DESCRIPTORS.get()
-}
-
-/// An open file whose descriptor the program may close and reuse at any time between our calls.
-pub struct KeptFile {
-    path: PathBuf,
-    identity: Identity,
-    descriptor: AtomicI32,
-}
-
-impl KeptFile {
-    pub fn keep(path: PathBuf, file: File) -> io::Result<Self> {
-        let identity = identify(file.as_raw_fd())?;
-        Ok(Self {
-            path,
-            identity,
-            descriptor: AtomicI32::new(if has_own_descriptors() {
-                -1
-            } else {
-                file.into_raw_fd()
-            }),
-        })
-    }
-
-    pub fn open(path: PathBuf) -> io::Result<Self> {
-        let file = open(&path)?;
-        Self::keep(path, file)
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn identity(&self) -> Identity {
-        self.identity
-    }
-
-    fn require_same(&self, found: Identity) -> io::Result<()> {
-        if found != self.identity {
-            return Err(io::Error::other(format!(
-                "{} was replaced",
-                self.path.display()
-            )));
-        }
-        Ok(())
-    }
-
-    /// Fails if its path now leads elsewhere. It opens nothing, since a close walks all the file's locks.
-    pub fn check_path(&self) -> io::Result<()> {
-        self.require_same(identify_path(&self.path)?)
-    }
-
-    /// Opens the same file afresh; fails if its path now leads elsewhere.
-    pub fn reopen(&self) -> io::Result<File> {
-        let file = open(&self.path)?;
-        self.require_same(identify(file.as_raw_fd())?)?;
-        Ok(file)
-    }
-
-    fn owns(&self, descriptor: RawFd) -> bool {
-        identify(descriptor).is_ok_and(|identity| identity == self.identity)
-    }
-
-    pub fn with<T>(&self, action: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
-        if has_own_descriptors() {
-            return action(&self.reopen()?);
-        }
-        let mut descriptor = self.descriptor.load(Ordering::Relaxed);
-        if !self.owns(descriptor) {
-            descriptor = self.reopen()?.into_raw_fd();
-            self.descriptor.store(descriptor, Ordering::Relaxed);
-        }
-        // SAFETY: the descriptor was just seen to be open on our file, and is not closed here.
-        action(&ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) }))
-    }
-
-    /// Fails if another thread had made the descriptor some other file's by the end.
-    pub fn with_throughout(&self, action: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-        self.with(|file| {
-            action(file)?;
-            match self.owns(file.as_raw_fd()) {
-                true => Ok(()),
-                false => Err(io::Error::from_raw_os_error(libc::EBADF)),
-            }
-        })
-    }
-}
-
-impl Drop for KeptFile {
-    fn drop(&mut self) {
-        let descriptor = *self.descriptor.get_mut();
-        if self.owns(descriptor) {
-            // SAFETY: the descriptor is still ours.
-            unsafe { libc::close(descriptor) };
-        }
     }
 }

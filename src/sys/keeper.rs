@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::{Arc, Barrier, Mutex};
 use std::{io, ptr};
 
-use super::file::KeptFile;
+use super::kept::KeptFile;
 use super::process::{self, lock};
 
 /// By their keepers. Used only while forks are held, so a child finds it unlocked.

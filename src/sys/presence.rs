@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 
-use super::file::KeptFile;
 use super::keeper::{self, Keeper};
+use super::kept::KeptFile;
 use super::mapping::Mapping;
 use super::process::{self, Incarnation};
 use super::retry;

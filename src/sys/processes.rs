@@ -92,8 +92,11 @@ pub fn namespace() -> u32 {
 }
 
 pub fn host_name() -> Vec<u8> {
-    let name = fs::read("/proc/sys/kernel/hostname").unwrap_or_default();
-    name.trim_ascii_end().to_vec()
+    let mut name = [0u8; 256];
+    // SAFETY: the buffer is longer than stated, so it ends with a zero.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+    let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
+    name.to_bytes().to_vec()
 }
 
 /// The name that `ps` shows, if the system lets us change it.

@@ -1,33 +1,28 @@
 //! Making a finished file or folder appear in one step.
 
-use std::ffi::CString;
 use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use super::file::c_path;
 use super::{process, retry};
-
-fn c_path(path: &Path) -> io::Result<CString> {
-    Ok(CString::new(path.as_os_str().as_bytes())?)
-}
 
 /// Each takes the other's name.
 pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
-    let (one, other, here) = (c_path(one)?, c_path(other)?, libc::AT_FDCWD);
+    rename_with(libc::RENAME_EXCHANGE, one, other)
+}
+
+/// Fails if `to` exists.
+pub fn rename_to_new(from: &Path, to: &Path) -> io::Result<()> {
+    rename_with(libc::RENAME_NOREPLACE, from, to)
+}
+
+fn rename_with(flags: libc::c_uint, from: &Path, to: &Path) -> io::Result<()> {
+    let (from, to, here) = (c_path(from)?, c_path(to)?, libc::AT_FDCWD);
     // SAFETY: both paths are terminated.
-    retry(|| unsafe {
-        libc::renameat2(
-            here,
-            one.as_ptr(),
-            here,
-            other.as_ptr(),
-            libc::RENAME_EXCHANGE,
-        )
-    })
-    .map(drop)
+    retry(|| unsafe { libc::renameat2(here, from.as_ptr(), here, to.as_ptr(), flags) }).map(drop)
 }
 
 /// A private file. Where the file system allows, it has no name yet, so a death leaves nothing.

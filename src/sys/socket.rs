@@ -3,33 +3,16 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::mem::ManuallyDrop;
 use std::net::{SocketAddr, TcpStream};
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::file::{Identity, away_from_standard, identify};
+use super::kept::Descriptor;
 use super::process::{hold_forks, lock};
 
 /// Changed only while forks are held.
 static OPEN: Mutex<Vec<Descriptor>> = Mutex::new(Vec::new());
-
-/// The program may close it and use its number again, at any time between our calls.
-#[derive(Clone, Copy, PartialEq)]
-struct Descriptor(RawFd, Identity);
-
-impl Descriptor {
-    fn is_ours(self) -> bool {
-        identify(self.0).is_ok_and(|found| found == self.1)
-    }
-
-    fn close(self) {
-        if self.is_ours() {
-            // SAFETY: the descriptor is still ours.
-            unsafe { libc::close(self.0) };
-        }
-    }
-}
 
 /// In a new child, which must not keep its parent connected once that has died.
 pub(super) fn disown_all() {
@@ -59,9 +42,7 @@ impl Socket {
         stream.set_nodelay(true)?;
         stream.set_nonblocking(true)?;
         let _no_fork = hold_forks();
-        let owned = away_from_standard(stream.into())?;
-        let identity = identify(owned.as_raw_fd())?;
-        let descriptor = Descriptor(owned.into_raw_fd(), identity);
+        let descriptor = Descriptor::keep(stream.into())?;
         lock(&OPEN).push(descriptor);
         let patience_ms = AtomicU64::new(patience.as_millis() as u64);
         Ok(Self(Arc::new(Shared {
@@ -89,7 +70,7 @@ impl Socket {
         }
         // SAFETY: the descriptor was just seen to be our socket, and is not closed through this.
         Ok(ManuallyDrop::new(unsafe {
-            TcpStream::from_raw_fd(descriptor.0)
+            TcpStream::from_raw_fd(descriptor.fd)
         }))
     }
 
@@ -136,12 +117,4 @@ impl Write for Socket {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-pub fn host_name() -> String {
-    let mut name = [0u8; 256];
-    // SAFETY: the buffer is longer than stated, so it ends with a zero.
-    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
-    let name = std::ffi::CStr::from_bytes_until_nul(&name).unwrap_or_default();
-    name.to_string_lossy().into_owned()
 }

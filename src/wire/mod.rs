@@ -82,7 +82,8 @@ pub fn short_name(node: &str) -> &str {
 }
 
 pub fn host_name() -> String {
-    node_name(short_name(&crate::sys::socket::host_name()))
+    let name = crate::sys::processes::host_name();
+    node_name(short_name(&String::from_utf8_lossy(&name)))
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -10,7 +10,8 @@ use crate::hub::container::{Container, sync_way_to};
 use crate::hub::{Hub, HubConfig, Location};
 use crate::journal::Need;
 use crate::journal::disk::Disk;
-use crate::sys::file::{KeptFile, make_folders};
+use crate::sys::file::make_folders;
+use crate::sys::kept::KeptFile;
 use crate::sys::publish;
 use crate::{Error, ErrorKind, Result};
 

@@ -16,7 +16,7 @@ use crate::journal::disk::DiskFile;
 use crate::journal::manifest::Limits;
 use crate::queue::Core;
 use crate::region::{Arena, MAX_BLOCK_BYTES, Memory, Region};
-use crate::sys::file::KeptFile;
+use crate::sys::kept::KeptFile;
 
 pub struct Remains {
     pub core: Core,

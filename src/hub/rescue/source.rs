@@ -21,7 +21,7 @@ use crate::journal::scan::{Circumstances, Outcome, Piece, Scan};
 use crate::journal::witness;
 use crate::region::layout::{HEAP_START, Header, MAGIC, VERSION};
 use crate::region::{Region, seal_of};
-use crate::sys::file::KeptFile;
+use crate::sys::kept::KeptFile;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_ATTEMPTS: usize = 16;

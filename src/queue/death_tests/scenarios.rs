@@ -16,7 +16,7 @@ use crate::queue::commit::Commit;
 use crate::queue::indexing::SHALLOW_MESSAGES;
 use crate::queue::records::{RecordChange, Space};
 use crate::region::death::{self, may_come};
-use crate::sys::file::KeptFile;
+use crate::sys::kept::KeptFile;
 
 pub const HUB: &str = "HUB";
 pub const BY_PRIORITY: Select<'_> = Select {

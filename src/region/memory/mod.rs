@@ -15,7 +15,8 @@ pub use window::Window;
 use super::layout::{HEAP_START, Header};
 use super::pool::MAX_BLOCK_BYTES;
 use super::word::{Text, Word};
-use crate::sys::file::{self, KeptFile};
+use crate::sys::file;
+use crate::sys::kept::KeptFile;
 use crate::sys::mapping::Mapping;
 use crate::{Error, ErrorKind, Result};
 

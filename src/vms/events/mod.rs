@@ -7,7 +7,6 @@ pub mod ast;
 pub mod board;
 mod courier;
 pub mod flags;
-mod signal;
 mod subscription;
 pub mod timers;
 mod wait;
@@ -23,6 +22,7 @@ pub use wait::{hibernate, pause, stir, wait_for_message, wake};
 
 use super::process::PerProcess;
 use crate::hub::{Waiter, Watch};
+use crate::sys::pollable::Signal;
 use crate::sys::process::lock;
 
 static EVENTS: PerProcess<Events> = PerProcess::new(|_| Events::default());
@@ -62,7 +62,7 @@ struct Source {
     /// The flags that read as set while a message is there.
     flags: u128,
     ast: Option<ast::Ast>,
-    signal: Option<signal::Signal>,
+    signal: Option<Signal>,
 }
 
 /// For a thread of the program.

@@ -4,9 +4,9 @@ use std::os::fd::RawFd;
 
 use super::ast::{Ast, Origin};
 use super::flags::Flag;
-use super::signal::Signal;
 use super::{EVENTS, Source, State, courier};
 use crate::hub::Watch;
+use crate::sys::pollable::Signal;
 use crate::vms::condition::Condition;
 use crate::vms::failure::{Failure, Outcome};
 

@@ -19,11 +19,12 @@ pub use processes::{Process, set_name};
 
 use super::EVENTS;
 use crate::hub::Location;
-use crate::sys::file::{self, Access, KeptFile};
+use crate::sys::file::{self, Access};
+use crate::sys::kept::KeptFile;
 use crate::sys::mapping::Mapping;
 use crate::sys::presence::Presence;
 use crate::sys::process::{lock, random, spawn_without_signals};
-use crate::sys::{futex, processes::credentials};
+use crate::sys::{futex, processes::credentials, publish};
 use crate::vms::condition::Condition;
 use crate::vms::failure::{Failure, Outcome, fail};
 use crate::vms::logical;
@@ -100,7 +101,7 @@ fn trouble(cause: io::Error) -> Failure {
 /// The name appears only once the permissions are right, or a death could shut the group out.
 fn create(path: &Path, access: Access) -> io::Result<()> {
     let draft = path.with_extension(random().map_err(io::Error::other)?.to_string());
-    let named = file::create(&draft, access).and_then(|_| file::rename_to_new(&draft, path));
+    let named = file::create(&draft, access).and_then(|_| publish::rename_to_new(&draft, path));
     let _ = fs::remove_file(&draft);
     named.or_else(|cause| {
         if path.symlink_metadata().is_ok() {
