@@ -8,7 +8,8 @@ use super::tables::symbols::{PSYM_MSG_BUFFER_PTR, PSYM_MSG_FML, PSYM_MSG_HANDLE,
 use crate::ffi::arguments::Place;
 use crate::sys::process::lock;
 use crate::vms::descriptor::{Span, is_plausible};
-use crate::vms::process::{PerProcess, peek};
+use crate::vms::memory::peek;
+use crate::vms::process::PerProcess;
 
 /// The buffers of `pams_alloc_msg` and `pams_rcv_msg`, by address, with their messages' lengths.
 static LENT: PerProcess<Mutex<BTreeMap<usize, Vec<u8>>>> = PerProcess::new(|_| Mutex::default());

@@ -13,7 +13,7 @@ use std::ptr::NonNull;
 use std::slice;
 
 use super::failure::{Outcome, fail};
-use super::process::{LowMemory, is_mapped, vouch_for};
+use super::memory::{LowMemory, is_mapped, vouch_for};
 
 const TYPE_TEXT: u8 = 14;
 const CLASS_STATIC: u8 = 1;

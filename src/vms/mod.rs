@@ -10,4 +10,5 @@ pub mod time;
 pub(crate) mod descriptor;
 pub(crate) mod events;
 pub(crate) mod failure;
+pub(crate) mod memory;
 pub(crate) mod process;

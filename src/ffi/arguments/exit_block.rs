@@ -5,7 +5,7 @@
 
 use super::Raw;
 use crate::vms::descriptor::is_plausible;
-use crate::vms::process::{is_in_segment, is_mapped, peek};
+use crate::vms::memory::{is_in_segment, is_mapped, peek};
 
 const MOST_ARGUMENTS: usize = 8;
 

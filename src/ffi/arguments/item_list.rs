@@ -7,7 +7,7 @@
 use super::{Place, Raw};
 use crate::vms::descriptor::{Span, is_plausible};
 use crate::vms::failure::{Outcome, fail};
-use crate::vms::process::{is_mapped, peek};
+use crate::vms::memory::{is_mapped, peek};
 
 const MOST_ITEMS: usize = 1024;
 

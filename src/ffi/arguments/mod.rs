@@ -16,7 +16,7 @@ pub use list::List;
 
 use crate::vms::descriptor::{LOWEST_ADDRESS, LongDescriptor, Span};
 use crate::vms::failure::{Outcome, fail};
-use crate::vms::process::is_constant;
+use crate::vms::memory::is_constant;
 
 /// An argument as it arrives: a whole register or stack slot, whatever it holds.
 pub type Raw = *mut c_void;

@@ -14,7 +14,7 @@ use crate::sys::low_thread::LowStack;
 use crate::sys::process::{FirstUse, at_exit, lock, spawn_without_signals};
 use crate::vms::failure::{Outcome, fail};
 use crate::vms::logical;
-use crate::vms::process::LowMemory;
+use crate::vms::memory::LowMemory;
 
 /// How long an AST waits for a thread of the program.
 const PATIENCE: Duration = Duration::from_millis(10);
