@@ -204,7 +204,7 @@ pub fn run(name: &str, load: impl Fn() -> Outcome<Settings>) -> Outcome {
         }
     }
     drop(door);
-    let cause = "the router is stopping";
+    let cause = &format!("{} is stopping", router.settings().config.title());
     router.sessions.stop_all(cause);
     stop_routes(&router.routes(), cause);
     router.sessions.await_none();

@@ -365,6 +365,14 @@ fn clients_reach_only_their_own_kind_of_queue_and_make_only_so_many() {
     router.refuses(1, &call, "not a queue server");
 }
 
+#[test]
+fn a_crowded_server_does_not_call_itself_a_router() {
+    let server = Server::new("--max-connections 2");
+    let _first = server.open("enqueue(q");
+    let second = server.recio("enqueue(q", "x");
+    server.refuses(5, &second, "half of the server's 2 connections");
+}
+
 /// In a network of its own, whose client comes from another address than the server's.
 #[test]
 fn another_host_needs_a_certificate_or_an_allowed_address() {

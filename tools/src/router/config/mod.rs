@@ -126,6 +126,14 @@ pub struct Node {
 }
 
 impl Config {
+    /// What it calls itself to its peers.
+    pub fn title(&self) -> &'static str {
+        match self.service {
+            Some(_) => "the server",
+            None => "the router",
+        }
+    }
+
     /// What the operator is to do, of the two ways to give a setting.
     pub fn advice(&self, line: impl fmt::Display, option: impl fmt::Display) -> String {
         match self.has_file {

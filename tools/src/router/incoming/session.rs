@@ -170,7 +170,10 @@ fn run(router: &Router, session: &Arc<Session>, link: Link) {
         Grant::Status => visit.show_status(),
         Grant::Channels(manager) => channel::serve(&mut visit, manager),
     });
-    let fault_of_ours = |_| Err(End::Abruptly("the router met an internal fault".into()));
+    let fault_of_ours = |_| {
+        let title = router.settings().config.title();
+        Err(End::Abruptly(format!("{title} met an internal fault")))
+    };
     let Err(end) = panic::catch_unwind(work).unwrap_or_else(fault_of_ours);
     let is_routine = matches!(end, End::Closed) && !session.is_lasting();
     let is_turned_away = matches!(end, End::TurningAway(_));

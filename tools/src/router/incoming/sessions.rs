@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use super::access::{self, Denial, Grant};
@@ -51,7 +51,7 @@ impl Sessions {
         // One that will be replaced makes room for its successor, but only once.
         let mut stale = list.open.iter().filter(|other| session.replaces(other));
         let leeway = usize::from(stale.any(|other| !other.halt.is_asked()));
-        let address = session.peer.address;
+        let (address, title) = (session.peer.address, config.title());
         // The operator must be able to look at a router that is crowded, and so has room of their own.
         let kind = |it: &Session| (it.grant == Grant::Status).then_some(it.peer.is_this_host);
         let limit = if kind(session).is_some() {
@@ -66,13 +66,13 @@ impl Sessions {
         );
         let theirs = rivals.iter().filter(|other| other.peer.address == address);
         let (code, text) = if list.is_closed {
-            (Code::Closing, "the router is stopping".into())
+            (Code::Closing, format!("{title} is stopping"))
         } else if rivals.len() >= limit + leeway {
-            (Code::Busy, format!("the router has {limit} connections"))
+            (Code::Busy, format!("{title} has {limit} connections"))
         } else if theirs.count() >= limit / 2 + leeway {
             (
                 Code::Busy,
-                format!("{address} has half of the router's {limit} connections"),
+                format!("{address} has half of {title}'s {limit} connections"),
             )
         } else {
             let stale = list.open.iter().filter(|other| session.replaces(other));
@@ -149,11 +149,15 @@ impl Sessions {
 
     /// Ends those that the new settings would not let in just as they are.
     pub fn review(&self, settings: &Settings, trusts_alike: bool) {
+        let cause = match settings.config.service {
+            Some(_) => "the server's certificate has changed",
+            None => "the router's file has changed",
+        };
         for session in &lock(&self.list).open {
             let grant = access::grant(&settings.config, &session.peer, &session.open);
             let is_trusted = trusts_alike || session.peer.names.is_none();
             if !is_trusted || grant.ok().as_ref() != Some(&session.grant) {
-                session.halt.ask("the router's file has changed");
+                session.halt.ask(cause);
             }
         }
     }
@@ -174,9 +178,7 @@ impl Sessions {
     }
 
     pub fn await_none(&self) {
-        let waited = self
-            .ended
-            .wait_while(lock(&self.list), |list| !list.open.is_empty());
-        drop(waited.unwrap_or_else(PoisonError::into_inner));
+        let any_left = |list: &mut List| !list.open.is_empty();
+        drop(self.ended.wait_while(lock(&self.list), any_left));
     }
 }
