@@ -53,11 +53,7 @@ impl Certificate {
             .certificate
             .clone()
             .or_else(from_environment)
-            .map(|certificate| TlsFiles {
-                certificate,
-                key: None,
-                authority: None,
-            });
+            .map(TlsFiles::all_in);
         let loaded = files.as_ref().map(Credentials::load).transpose();
         let loaded = loaded.map_err(|cause| Failure::new(Status::Failed, cause))?;
         Ok(loaded.map(Arc::new))

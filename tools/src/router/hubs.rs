@@ -57,3 +57,13 @@ pub fn check_not_ended(reader: &Reader) -> iqr::Result<()> {
     }
     Ok(())
 }
+
+/// The queue is not there, or soon will not be.
+pub fn is_gone(error: &Error) -> bool {
+    [ErrorKind::QueueNotFound, ErrorKind::QueueDeleting].contains(&error.kind())
+}
+
+/// Then a commit is on disk only after a sync.
+pub fn has_loss_window(hub: &Hub) -> iqr::Result<bool> {
+    Ok(!hub.info()?.config.loss_window.is_zero())
+}

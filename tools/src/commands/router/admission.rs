@@ -33,11 +33,7 @@ impl Admission {
             heartbeat: USUAL_HEARTBEAT,
             max_connections: self.max_connections,
             allow: self.allow.clone(),
-            tls: self.certificate.clone().map(|certificate| TlsFiles {
-                certificate,
-                key: None,
-                authority: None,
-            }),
+            tls: self.certificate.clone().map(TlsFiles::all_in),
             status_peers: Peers::default(),
             incoming: Vec::new(),
             polled: Vec::new(),

@@ -167,11 +167,7 @@ pub fn run(command: &Certificates) -> Outcome {
             &path,
             &(key.serialize_pem() + &certificate.pem() + &authority_pem),
         )?;
-        let files = TlsFiles {
-            certificate: path.clone(),
-            key: None,
-            authority: None,
-        };
+        let files = TlsFiles::all_in(path.clone());
         if !Credentials::load(&files).is_ok_and(|made| made.flaw.is_none()) {
             let _ = fs::remove_file(&path);
             return Err(foreign(&file(AUTHORITY)));

@@ -3,11 +3,11 @@
 
 use std::time::{Duration, Instant};
 
-use iqr::ErrorKind;
 use iqr::hub::{Hub, Message, Outgoing, QueueConfig, Reader, Select, Timestamp, Waiter};
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome, Status};
+use crate::router::hubs::is_gone;
 
 /// No MQ name has a colon, so no program's queue can be in the way.
 const QUEUE: &str = "MQ:ROUTER";
@@ -69,10 +69,6 @@ pub fn is_served(hub: &Hub) -> iqr::Result<bool> {
         Err(error) if is_gone(&error) => Ok(false),
         found => found,
     }
-}
-
-fn is_gone(error: &iqr::Error) -> bool {
-    [ErrorKind::QueueNotFound, ErrorKind::QueueDeleting].contains(&error.kind())
 }
 
 /// One who has given up is not told.

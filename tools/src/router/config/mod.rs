@@ -143,6 +143,17 @@ impl Config {
     }
 }
 
+impl TlsFiles {
+    /// As `iqr certificates` makes it, with the key and the authority's certificate inside.
+    pub fn all_in(certificate: PathBuf) -> Self {
+        Self {
+            certificate,
+            key: None,
+            authority: None,
+        }
+    }
+}
+
 impl Route {
     /// For people.
     pub fn name(&self) -> String {

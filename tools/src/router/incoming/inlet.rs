@@ -6,7 +6,7 @@ use iqr::{Error, ErrorKind};
 
 use super::channel::ChannelEnd;
 use crate::router::config::Entrance;
-use crate::router::hubs::Hubs;
+use crate::router::hubs::{Hubs, has_loss_window, is_gone};
 
 pub struct Inlet {
     pub hub: Hub,
@@ -55,7 +55,7 @@ impl Inlet {
             };
         }
         Ok(Self {
-            has_loss_window: !hub.info()?.config.loss_window.is_zero(),
+            has_loss_window: has_loss_window(&hub)?,
             name: entrance.queue.clone(),
             hub,
             is_journaled,
@@ -67,7 +67,7 @@ impl Inlet {
     pub fn of_channel(end: ChannelEnd) -> iqr::Result<Self> {
         let hub = end.manager.hub().clone();
         Ok(Self {
-            has_loss_window: !hub.info()?.config.loss_window.is_zero(),
+            has_loss_window: has_loss_window(&hub)?,
             name: end.name.clone(),
             hub,
             is_journaled: false,
@@ -143,9 +143,7 @@ impl Inlet {
         match error.kind() {
             ErrorKind::QueueFull | ErrorKind::Stalled => true,
             // A temporary queue has just ended, and the next try takes the sender's action.
-            ErrorKind::QueueNotFound | ErrorKind::QueueDeleting => {
-                matches!(self.way, Way::Group(_))
-            }
+            _ if is_gone(error) => matches!(self.way, Way::Group(_)),
             _ => error.is_lack_of_room(),
         }
     }

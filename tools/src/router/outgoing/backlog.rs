@@ -10,7 +10,7 @@ use super::doubt::{acknowledge_all, next_step};
 use super::feed::Feed;
 use super::ledger::{self, Ledger};
 use super::route::{Branch, RunningRoute};
-use crate::router::hubs::check_not_ended;
+use crate::router::hubs::{check_not_ended, is_gone};
 use crate::serving::log::{self, Throttle};
 
 /// For messages in memory, which share the region with every other queue.
@@ -65,12 +65,7 @@ pub fn assign(ledger: Ledger<'_>, in_use: &[Branch], all: &[Branch]) -> iqr::Res
             continue;
         }
         match ledger.hub.delete_queue(&name) {
-            Err(error)
-                if ![ErrorKind::QueueNotFound, ErrorKind::QueueDeleting]
-                    .contains(&error.kind()) =>
-            {
-                return Err(error);
-            }
+            Err(error) if !is_gone(&error) => return Err(error),
             _ => ledger.assign_backlog(&name, None)?,
         }
     }

@@ -6,10 +6,9 @@ use iqr::hub::{Header, Hub, Message, Properties, QueueConfig, Reader, Select, Tr
 use iqr::{Error, ErrorKind};
 
 use super::ledger::{self, Doubt, Ledger};
-use super::operator::release_command;
+use super::operator::release_advice;
 use super::sending::Window;
 use crate::human::counted;
-use crate::router::config::channel_of;
 use crate::router::mark::Position;
 use crate::serving::log;
 
@@ -91,8 +90,7 @@ fn log_doubt(ledger: Ledger<'_>, route: &str, label: &str, count: usize) {
     if count > 0 {
         let messages = counted(count, "message");
         let name = ledger::doubt_queue(ledger.queue, label);
-        let effect = channel_of(route).map_or("sends them on", |_| "decides");
-        let advice = format!("{} {effect} without it", release_command(route));
+        let advice = release_advice(route);
         let cause =
             format!("in doubt: {messages}, kept on {name} until this node answers; {advice}");
         log::line(route, label, None, cause);

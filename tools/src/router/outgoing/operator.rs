@@ -18,6 +18,12 @@ pub fn release_command(route: &str) -> String {
     command(route, "RELEASE", "RESOLVE")
 }
 
+/// How to do without a node that has messages in doubt.
+pub fn release_advice(route: &str) -> String {
+    let effect = channel_of(route).map_or("sends them on", |_| "decides");
+    format!("{} {effect} without it", release_command(route))
+}
+
 fn command(route: &str, qualifier: &str, mqsc_verb: &str) -> String {
     match channel_of(route) {
         Some(channel) => format!("{mqsc_verb} CHANNEL('{channel}')"),

@@ -3,6 +3,7 @@
 use iqr::hub::{Hub, Transaction};
 
 use super::ledger::if_there_is_room;
+use crate::router::hubs::has_loss_window;
 use crate::router::mark::Mark;
 
 pub struct Progress {
@@ -22,7 +23,7 @@ impl Progress {
             mark: Mark::load(hub, &key)?,
             key,
             is_unstored: false,
-            has_loss_window: !hub.info()?.config.loss_window.is_zero(),
+            has_loss_window: has_loss_window(hub)?,
         })
     }
 
