@@ -5,12 +5,13 @@
 
 mod board;
 pub mod channels;
+pub mod client;
 pub mod config;
 pub mod hubs;
 pub mod incoming;
 pub mod net;
 pub mod outgoing;
 pub mod server;
-mod status;
+pub mod status;
 
 pub use iqr::wire::{self, mark};

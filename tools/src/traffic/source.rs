@@ -6,9 +6,9 @@ use iqr::hub::{Browser, Hub, Message, Reader, Select, Waiter, Watch};
 use iqr::{Error, ErrorKind};
 
 use super::{BATCH_BYTES, BATCH_MESSAGES};
-use crate::commands::remote::Client;
 use crate::failure::{Failure, Outcome, Status};
 use crate::progress::Progress;
+use crate::router::client::Client;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wait {

@@ -9,13 +9,14 @@ use clap::{Args, ValueHint};
 use iqr::vms::logical;
 use serde_json::{Value, json};
 
-use crate::commands::remote::{self, Certificate, Client};
+use crate::commands::remote::{self, Certificate};
 use crate::commands::router::local_router;
-use crate::commands::router::screen::{legs, number, peers, text};
 use crate::escape;
 use crate::failure::{Failure, Outcome};
+use crate::router::client::Client;
 use crate::router::config::Node;
 use crate::router::net::tls::Credentials;
+use crate::router::status::reading::{legs, number, peers, text};
 use crate::router::wire::Purpose;
 use crate::serving::lock;
 
@@ -113,10 +114,8 @@ impl Router {
         let outgoing = legs(status).map(|leg| {
             let (host, port) = (text(&leg.node["host"]), number(&leg.node["port"]));
             let peer = format!("{host}:{port}/{}", text(&leg.destination["queue"]));
-            let waiting =
-                number(&leg.route["depth"]).saturating_add(number(&leg.destination["backlog"]));
             Link {
-                waiting,
+                waiting: leg.waiting(),
                 ..link(true, leg.route, "name", peer, leg.node)
             }
         });

@@ -5,11 +5,11 @@ use std::path::Path;
 use iqr::hub::Hub;
 use iqr::{Error, ErrorKind};
 
-use crate::commands::remote::Client;
 use crate::dump::{DumpReader, Letter};
 use crate::failure::{Failure, Outcome};
 use crate::human::counted;
 use crate::progress::Progress;
+use crate::router::client::Client;
 use crate::traffic::{Feed, account_for};
 
 pub struct Restore<'a> {

@@ -6,8 +6,9 @@ use clap::Parser;
 use serde_json::Value;
 
 use super::RouterFile;
-use super::screen::{self, flags, is_up, list, number, text};
+use super::screen::{self, flags};
 use crate::failure::Outcome;
+use crate::router::status::reading::{self, is_up, list, number, text};
 
 /// Show the links of a router on this host
 #[derive(Parser)]
@@ -36,14 +37,14 @@ struct Link<'a> {
 
 fn links(status: &Value) -> BTreeMap<(String, String), Link<'_>> {
     let mut links = BTreeMap::<_, Link<'_>>::new();
-    for leg in screen::legs(status) {
+    for leg in reading::legs(status) {
         let port = number(&leg.node["port"]).to_string();
         let link = links.entry((leg.host(), port.clone())).or_default();
         link.far_name = text(&leg.node["node"]).max(std::mem::take(&mut link.far_name));
         (link.port, link.is_backup) = (port, link.is_backup || leg.is_backup);
         link.outgoing.push(leg.node);
     }
-    let peers = screen::peers(status, "incoming").chain(screen::peers(status, "polled"));
+    let peers = reading::peers(status, "incoming").chain(reading::peers(status, "polled"));
     for (_, peer) in peers.filter(|(_, peer)| !peer.is_null()) {
         let name = text(&peer["node"]);
         let known = links.iter().find(|(_, link)| link.far_name == name);

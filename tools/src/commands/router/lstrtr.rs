@@ -4,8 +4,9 @@ use clap::Parser;
 use serde_json::Value;
 
 use super::RouterFile;
-use super::screen::{self, flags, is_up, number, text};
+use super::screen::{self, flags};
 use crate::failure::Outcome;
+use crate::router::status::reading::{self, is_up, number, text};
 
 /// Show the routed queues of a router on this host
 #[derive(Parser)]
@@ -47,7 +48,7 @@ fn peer_row((queue, peer): (&Value, &Value), more: &str) -> String {
 
 fn lines(status: &Value) -> Vec<String> {
     let mut lines = Vec::from(heading("SENT", "DESTINATION"));
-    lines.extend(screen::legs(status).map(|leg| {
+    lines.extend(reading::legs(status).map(|leg| {
         let state = &leg.node["state"];
         let flags = flags([
             ('A', is_up(leg.node)),
@@ -56,13 +57,13 @@ fn lines(status: &Value) -> Vec<String> {
             ('Z', state == "standby"),
             ('S', state == "stopped"),
             ('Q', number(&leg.node["in_doubt"]) > 0),
-            ('P', state != "standby" && leg.has_messages_waiting()),
+            ('P', state != "standby" && leg.waiting() > 0),
         ]);
         row(&leg.route["name"], &leg.host(), leg.node, &flags)
     }));
-    lines.extend(screen::peers(status, "polled").map(|peer| peer_row(peer, "L")));
+    lines.extend(reading::peers(status, "polled").map(|peer| peer_row(peer, "L")));
     lines.push(String::new());
     lines.extend(heading("RECVD", "SENDING"));
-    lines.extend(screen::peers(status, "incoming").map(|peer| peer_row(peer, "")));
+    lines.extend(reading::peers(status, "incoming").map(|peer| peer_row(peer, "")));
     lines
 }

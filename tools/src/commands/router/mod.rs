@@ -7,7 +7,7 @@ pub mod dmprtr;
 pub mod lstrtr;
 pub mod rtrdbs;
 pub mod runmqlsr;
-pub mod screen;
+mod screen;
 pub mod tcpiqr;
 pub mod tcpiqrstat;
 
@@ -21,10 +21,11 @@ use iqr::vms::logical;
 use serde_json::Value;
 
 use super::default_hub;
-use super::remote::Client;
 use crate::failure::{Failure, Outcome, Status, notice};
+use crate::router::client::Client;
 use crate::router::config::ini::{self, Surroundings};
 use crate::router::config::{Config, Node, decnet};
+use crate::router::status::reading;
 use crate::router::wire::Purpose;
 use crate::text_file::{self, judge};
 
@@ -97,7 +98,7 @@ impl RouterFile {
             notice(format_args!(
                 "Port {} belongs to the router {}",
                 node.port,
-                screen::text(&status["router"])
+                reading::text(&status["router"])
             ));
         }
         Ok(status)

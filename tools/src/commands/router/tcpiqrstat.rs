@@ -3,12 +3,14 @@
 use clap::Parser;
 use serde_json::Value;
 
-use super::screen::{self, Leg, number, text};
-use crate::commands::remote::{Certificate, Client};
+use super::screen;
+use crate::commands::remote::Certificate;
 use crate::escape;
 use crate::failure::{Failure, Outcome};
 use crate::human::counted;
+use crate::router::client::Client;
 use crate::router::config::{Node, USUAL_PORT};
+use crate::router::status::reading::{self, Leg, number, text};
 use crate::router::wire::Purpose;
 
 /// Show a router's routes and peers
@@ -90,11 +92,10 @@ fn leg_lines(leg: Leg<'_>) -> Vec<String> {
     } else {
         text(&leg.route["name"])
     };
-    let waiting = number(&leg.route["depth"]).saturating_add(number(&leg.destination["backlog"]));
     let row = stream_row(
         [&name, &node, &text(&leg.destination["queue"])],
         leg.node,
-        waiting,
+        leg.waiting(),
     );
     [vec![row], notes(leg.node)].concat()
 }
@@ -126,7 +127,7 @@ fn lines(status: &Value) -> Vec<String> {
             lines.extend(rows);
         }
     };
-    let legs = screen::legs(status).flat_map(leg_lines);
+    let legs = reading::legs(status).flat_map(leg_lines);
     section(
         ["Outgoing", "Remote node", "Remote queue", "State"],
         "Sent",
@@ -136,7 +137,7 @@ fn lines(status: &Value) -> Vec<String> {
         ("polled", "Polled", "Taken"),
         ("incoming", "Incoming", "Received"),
     ] {
-        let rows = screen::peers(status, kind).flat_map(|(queue, peer)| {
+        let rows = reading::peers(status, kind).flat_map(|(queue, peer)| {
             let names = [&queue["queue"], &peer["address"], &peer["node"]].map(text);
             let row = stream_row(
                 [&names[0], &names[1], &names[2]],

@@ -12,6 +12,7 @@ use crate::commands::queues::screen;
 use crate::escape::{self, field};
 use crate::human::hub_time;
 use crate::human::{self, bytes, counted};
+use crate::router::status::reading;
 use crate::watch::findings::{Finding, Level};
 use crate::watch::routers::Router;
 use crate::watch::{WatchedHub, describe};
@@ -166,9 +167,7 @@ fn row(hub: &WatchedHub, queue: &QueueView, level: Option<Level>) -> Markup {
 }
 
 fn router(router: &Router) -> Markup {
-    let name = router
-        .status()
-        .map(|it| crate::commands::router::screen::text(&it["router"]));
+    let name = router.status().map(|it| reading::text(&it["router"]));
     html! {
         section {
             h2 { "Router " (name.unwrap_or_default()) span { (router.node) } }

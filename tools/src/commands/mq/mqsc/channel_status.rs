@@ -12,10 +12,10 @@ use super::selection::Showing::{Always, OnRequest, Usually};
 use super::selection::{Field, Selection, generic_name};
 use super::status::date_and_time;
 use super::{Session, kinds};
-use crate::commands::router::screen::{is_up, list, number};
 use crate::router::channels::control::{self, Request};
 use crate::router::channels::definition::{is_due, is_receiver, is_sender};
 use crate::router::outgoing::{self, NO_PARTNER, operator};
+use crate::router::status::reading::{is_up, list, number};
 
 const KEYWORDS: &[&str] = &[
     "BATCHES", "CHANNEL", "CHLTYPE", "CHSTADA", "CHSTATI", "CONNAME", "CURMSGS", "DEADMSGS",

@@ -1,5 +1,7 @@
 //! The router's state as JSON, from which the utilities make their screens.
 
+pub mod reading;
+
 use std::collections::BTreeMap;
 
 use iqr::hub::{Hub, Timestamp};
