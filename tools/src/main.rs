@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod accounts;
 mod ask;
 mod bridge;
 mod commands;

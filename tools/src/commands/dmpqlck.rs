@@ -2,9 +2,10 @@
 
 use clap::Parser;
 use iqr::hub::{ConnectionInfo, QueueInfo, Role};
+use iqr::wire::host_name;
 use serde_json::Value;
 
-use super::dmpque::{node_name, reader_name};
+use super::dmpque::reader_name;
 use super::{hub_name, look_at};
 use crate::escape;
 use crate::failure::{Failure, Outcome};
@@ -81,7 +82,7 @@ fn connections(title: &str, mut connections: Vec<ConnectionInfo>) -> String {
         "{} Connections on {title}\nTYPE    PID       PROCESS                   NODE\n",
         connections.len()
     );
-    let node = node_name();
+    let node = host_name();
     for connection in &connections {
         let kind = if connection.role == Role::Writer {
             "WRITER"

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Parser;
 use iqr::hub::{Location, Onlooker, QueueInfo, View};
 use iqr::vms::time;
-pub use screen::{node_name, reader_name};
+pub use screen::reader_name;
 
 use super::{hub_name, look_at};
 use crate::failure::{Outcome, notice};

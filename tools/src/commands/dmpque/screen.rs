@@ -6,6 +6,7 @@ use iqr::hub::{HubInfo, QueueInfo, Timestamp};
 use iqr::vms::queue_type;
 use iqr::vms::records::*;
 use iqr::vms::time::{self, Calendar};
+use iqr::wire::host_name;
 
 use crate::commands::BLOCK_BYTES;
 use crate::escape;
@@ -68,7 +69,7 @@ impl Screen {
             "HUB information for{}: {} on {}::\nHUB Operational since {}   Up for {}\n\n",
             if self.full { " hub name" } else { "" },
             info.name,
-            node_name(),
+            host_name(),
             hub_time(self.hub_offset, info.installed),
             time::format_delta(elapsed(info.installed)),
         );
@@ -172,13 +173,6 @@ pub fn last_use(queue: &QueueInfo) -> Option<Timestamp> {
         .last_write
         .max(queue.last_read)
         .max(queue.last_acknowledge)
-}
-
-/// This host, as VMS would name it.
-pub fn node_name() -> String {
-    let host = nix::unistd::gethostname().unwrap_or_default();
-    let host = host.to_string_lossy().to_ascii_uppercase();
-    escape::field(host.split('.').next().unwrap_or_default())
 }
 
 fn flag_letters(queue: &QueueInfo) -> String {

@@ -10,7 +10,7 @@ use nix::sys::resource::{Resource, getrlimit};
 use nix::sys::statfs::{NFS_SUPER_MAGIC, TMPFS_MAGIC, statfs};
 use nix::unistd::{AccessFlags, eaccess};
 
-use super::permissions::user_name;
+use crate::accounts::user_name;
 use crate::commands::names::existing_hub;
 use crate::escape::{self, field};
 use crate::human;

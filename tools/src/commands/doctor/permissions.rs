@@ -5,20 +5,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use iqr::hub::Location;
-use nix::unistd::{AccessFlags, User, eaccess, getegid, geteuid, getgroups};
+use nix::unistd::{AccessFlags, eaccess, getegid, geteuid, getgroups};
 
-use crate::commands::iqu::group_name;
+use crate::accounts::{group_name, user_name};
 use crate::escape;
 use crate::watch::WatchedHub;
 use crate::watch::findings::Finding;
 use crate::watch::findings::Level::{Problem, Warning};
-
-pub fn user_name(id: u32) -> String {
-    match User::from_uid(id.into()) {
-        Ok(Some(user)) => escape::field(user.name),
-        _ => id.to_string(),
-    }
-}
 
 fn word(path: &Path) -> String {
     escape::argument(&path.to_string_lossy())

@@ -8,7 +8,7 @@ use std::time::Duration;
 use iqr::hub::{Hub, HubConfig, QueueConfig, QueueInfo, Timestamp};
 use iqr::vms::{name, time};
 
-use super::hub::group_name;
+use crate::accounts::group_name;
 use crate::commands::BLOCK_BYTES;
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::human::hub_time;

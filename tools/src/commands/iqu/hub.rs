@@ -6,10 +6,10 @@ use clap::{Args, value_parser};
 use iqr::ErrorKind;
 use iqr::hub::{Hub, HubConfig, Location, Timestamp};
 use iqr::vms::time;
-use nix::unistd::Group;
 use serde_json::{Value, json};
 
 use super::actions_but;
+use crate::accounts::{group_id, group_name};
 use crate::commands::BLOCK_BYTES;
 use crate::failure::{Failure, Outcome, notice};
 use crate::human::hub_time;
@@ -43,26 +43,6 @@ pub struct Settings {
 
 fn configuring() -> impl Iterator<Item = &'static str> {
     actions_but(&["create", "install"])
-}
-
-pub fn group_id(name: &str) -> Result<u32, &'static str> {
-    match Group::from_name(name) {
-        Ok(Some(group)) => Ok(group.gid.as_raw()),
-        // To the kernel, the highest number means "leave the group as it is".
-        _ => name
-            .parse()
-            .ok()
-            .filter(|&id| id != u32::MAX)
-            .ok_or("no such group"),
-    }
-}
-
-/// Its number if it has no name.
-pub fn group_name(id: u32) -> String {
-    match Group::from_gid(id.into()) {
-        Ok(Some(group)) => escape::field(group.name),
-        _ => id.to_string(),
-    }
 }
 
 impl Settings {

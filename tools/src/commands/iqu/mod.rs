@@ -6,7 +6,6 @@ mod hub;
 mod procedure;
 mod queue;
 
-pub use hub::{group_id, group_name};
 pub use queue::replace;
 
 use std::ffi::{OsStr, OsString};

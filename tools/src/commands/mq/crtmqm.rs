@@ -6,7 +6,7 @@ use iqr::hub::{HubConfig, Location};
 use iqr::mq::{Family, Kind, Manager, Object, Refusal, State};
 
 use super::{BAD_ARGUMENTS, Quiet, exit, refused};
-use crate::commands::iqu::group_id;
+use crate::accounts::group_id;
 use crate::failure::{Outcome, notice};
 
 const EXISTS: u8 = 8;

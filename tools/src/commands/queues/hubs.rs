@@ -7,8 +7,8 @@ use iqr::ErrorKind;
 use iqr::hub::{Hub, HubConfig, Location, Onlooker};
 use serde_json::Value;
 
+use crate::accounts::group_id;
 use crate::ask::Consent;
-use crate::commands::iqu::group_id;
 use crate::commands::names::{existing_hub, hub_name};
 use crate::failure::{Outcome, notice};
 use crate::human::{self, counted};

@@ -9,9 +9,9 @@ use iqr::ErrorKind;
 use iqr::hub::{BackupInfo, Hub, Location, RestoreOptions};
 use iqr::vms::time;
 
+use crate::accounts::group_id;
 use crate::ask::Consent;
 use crate::commands::hub_name;
-use crate::commands::iqu::group_id;
 use crate::escape;
 use crate::failure::{Failure, Outcome, notice};
 use crate::human::counted;

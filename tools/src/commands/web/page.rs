@@ -4,10 +4,10 @@
 use std::collections::HashMap;
 
 use iqr::hub::{Glimpse, QueueView};
+use iqr::wire::host_name;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{Snapshot, charts};
-use crate::commands::dmpque::node_name;
 use crate::commands::queues::screen;
 use crate::escape::{self, field};
 use crate::human::hub_time;
@@ -37,7 +37,7 @@ fn document(snapshot: &Snapshot<'_>, title: &str, find: &str, content: &Markup) 
             }
             body data-interval=(snapshot.site.interval.as_millis()) {
                 header {
-                    h1 { a href="./" { "IQR" } " " span { (node_name()) } }
+                    h1 { a href="./" { "IQR" } " " span { (host_name()) } }
                     form action="./" role="search" {
                         input type="search" name="find" value=(find) placeholder="Find a queue" aria-label="Find a queue";
                     }
@@ -98,7 +98,7 @@ pub fn overview(snapshot: &Snapshot<'_>, find: &str) -> String {
         }
         @for each in &snapshot.routers { (router(each)) }
     };
-    document(snapshot, &format!("IQR on {}", node_name()), find, &content)
+    document(snapshot, &format!("IQR on {}", host_name()), find, &content)
 }
 
 fn hub(snapshot: &Snapshot<'_>, hub: &WatchedHub, findings: &[Finding], find: &str) -> Markup {
