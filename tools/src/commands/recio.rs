@@ -1,9 +1,7 @@
 //! `iqr recio`: an open string on the command line.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Parser;
 use iqr::recio::{Method, OpenString, RecordStream};
@@ -12,9 +10,8 @@ use iqr::service::Rc;
 use super::remote::Certificate;
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status, notice};
-use crate::input_file::read_body;
 use crate::output::Output;
-use crate::traffic::{Input, account_for};
+use crate::traffic::{Bodies, account_for, check_count, terminator};
 
 /// The server's own limit is applied later, so that --skip can pass over a record that is too long.
 const LIMIT: u64 = iqr::hub::MAX_BODY_BYTES as u64;
@@ -57,7 +54,7 @@ pub struct Recio {
 
 pub fn run(recio: &Recio) -> Outcome {
     let mut open = OpenString::parse(&recio.open_string)?;
-    let has_records = !recio.record.is_empty() || !recio.file.is_empty();
+    let has_records = !recio.bodies().are_on_input();
     match open.method {
         Method::Enqueue if recio.raw || recio.count.is_some() => {
             return Err(Failure::usage("--raw and --count are for dequeue"));
@@ -71,20 +68,28 @@ pub fn run(recio: &Recio) -> Outcome {
     open.server.wrapper = tls.map(|tls| tls.wrapper(&open.server.host));
     let mut stream = RecordStream::open(&open)?;
     let done = match open.method {
-        Method::Enqueue => recio.enqueue(&mut stream, has_records),
+        Method::Enqueue => recio.enqueue(&mut stream),
         Method::Dequeue(_) => recio.dequeue(&mut stream, &open.queue),
     };
     done.and(Ok(stream.abandon()?))
 }
 
 impl Recio {
-    fn end(&self) -> u8 {
-        if self.null { 0 } else { b'\n' }
+    fn bodies(&self) -> Bodies<'_> {
+        Bodies {
+            texts: &self.record,
+            files: &self.file,
+            end_with_zero: self.null,
+        }
     }
 
-    fn enqueue(&self, stream: &mut RecordStream, has_records: bool) -> Outcome {
+    fn enqueue(&self, stream: &mut RecordStream) -> Outcome {
         let (mut seen, mut written, mut is_in_doubt) = (0, 0, false);
-        let mut write = |record: &[u8]| {
+        let records = self.bodies();
+        if records.are_typed() {
+            notice("Type a record on each line, and Ctrl-D at the end.");
+        }
+        let done = records.each(LIMIT, |record, _| {
             seen += 1;
             if seen > self.skip {
                 let sent = stream.write(record);
@@ -92,49 +97,13 @@ impl Recio {
                 written += 1;
             }
             Ok(())
-        };
-        let is_typed = !has_records && io::stdin().is_terminal();
-        if is_typed {
-            notice("Type a record on each line, and Ctrl-D at the end.");
-        }
-        let done = match has_records {
-            true => self.each_given(&mut write),
-            false => self.each_on_input(&mut write),
-        };
+        });
         if is_in_doubt {
             let place = |it: Failure| it.at(format_args!("record {seen}"));
             return done.map_err(|it| place(it).advise("those before it were written"));
         }
-        let is_from_pipe = !has_records && !is_typed && !Input::open(Path::new("-"))?.can_rewind();
+        let is_from_pipe = records.are_from_pipe()?;
         done.map_err(|failure| account_for(failure, written, ("--skip", self.skip), is_from_pipe))
-    }
-
-    fn each_given(&self, write: &mut dyn FnMut(&[u8]) -> Outcome) -> Outcome {
-        for record in &self.record {
-            write(record.as_bytes())?;
-        }
-        for file in &self.file {
-            write(&read_body(file, LIMIT)?)?;
-        }
-        Ok(())
-    }
-
-    fn each_on_input(&self, write: &mut dyn FnMut(&[u8]) -> Outcome) -> Outcome {
-        let (path, mut record) = (Path::new("-"), Vec::new());
-        let mut input = if self.null {
-            Input::open(path)
-        } else {
-            Input::of_text(path)
-        }?;
-        while match self.null {
-            true => input.next_record(&mut record, 0, LIMIT)?,
-            false => input.next_line(&mut record, LIMIT, |_| true)?,
-        } {
-            if self.null || !record.is_empty() {
-                write(&record)?;
-            }
-        }
-        Ok(())
     }
 
     fn dequeue(&self, stream: &mut RecordStream, queue: &str) -> Outcome {
@@ -152,31 +121,20 @@ impl Recio {
                 break;
             }
         }
-        let cause = match (count, self.count) {
-            (0, _) => format!("{queue} has no record to read"),
-            (_, Some(wanted)) if count < wanted => {
-                format!("{queue} had only {count} of {wanted} records")
-            }
-            _ => return Ok(()),
-        };
-        Err(Failure::new(Status::NoMessage, cause))
+        check_count(queue, "record", count, self.count)
     }
 
     fn print(&self, record: &[u8], output: &mut Output) -> Outcome {
         if output.is_terminal() {
             return output.print(&(escape::text(record) + "\n"));
         }
-        if !self.raw && record.contains(&self.end()) {
+        let (end, what) = terminator(self.null);
+        if !self.raw && record.contains(&end) {
             // Whoever reads the output would take it for two.
-            let what = if self.null {
-                "a zero byte"
-            } else {
-                "a line end"
-            };
             let cause = format!("a record has {what} in it, so use --raw");
             return Err(Failure::new(Status::Failed, cause));
         }
-        let end = (!self.raw).then_some(self.end());
+        let end = (!self.raw).then_some(end);
         output.write(&[record, end.as_slice()].concat())?;
         output.sync()
     }

@@ -203,3 +203,23 @@ impl Source {
         }
     }
 }
+
+/// The byte that follows each body on the output, and what to call it.
+pub fn terminator(is_zero: bool) -> (u8, &'static str) {
+    match is_zero {
+        true => (0, "a zero byte"),
+        false => (b'\n', "a line end"),
+    }
+}
+
+/// Fails if the queue gave none, or fewer than were wanted. `thing` is what the command calls one.
+pub fn check_count(queue: &str, thing: &str, count: u64, wanted: Option<u64>) -> Outcome {
+    let cause = match (count, wanted) {
+        (0, _) => format!("{queue} has no {thing} to read"),
+        (_, Some(wanted)) if count < wanted => {
+            format!("{queue} had only {count} of {wanted} {thing}s")
+        }
+        _ => return Ok(()),
+    };
+    Err(Failure::new(Status::NoMessage, cause))
+}

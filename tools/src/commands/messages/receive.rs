@@ -10,11 +10,11 @@ use clap::{Parser, ValueHint};
 use iqr::hub::Message;
 
 use crate::commands::names::{WhichHub, existing_queue};
-use crate::failure::{Failure, Outcome, Status};
+use crate::failure::{Failure, Outcome};
 use crate::output::{self, Output};
 use crate::progress::Progress;
 use crate::syntax::times;
-use crate::traffic::{Source, Wait};
+use crate::traffic::{Source, Wait, check_count, terminator};
 use crate::{dump, escape};
 
 /// Takes messages off a queue, and prints each on a line
@@ -60,15 +60,9 @@ pub fn receive(receive: &Receive) -> Outcome {
         source.one_at_a_time();
     } else if !(receive.json || receive.raw || output.is_terminal()) {
         // Whoever reads the output would take it for two.
-        let what = if receive.null {
-            "a zero byte"
-        } else {
-            "a line end"
-        };
-        source.stop_at(
-            receive.end(),
-            format!("a message has {what} in it, so use --json, --raw or --to"),
-        );
+        let (end, what) = terminator(receive.null);
+        let cause = format!("a message has {what} in it, so use --json, --raw or --to");
+        source.stop_at(end, cause);
     }
     let wait = match (receive.timeout, receive.wait) {
         (Some(time), _) => Wait::UpTo(time),
@@ -91,29 +85,19 @@ pub fn receive(receive: &Receive) -> Outcome {
         }
         None => receive.print(&queue, messages, &mut output),
     })?;
-    let cause = match (count, wanted) {
-        (0, _) => format!("{queue} has no message to read"),
-        (count, Some(wanted)) if count < wanted => {
-            format!("{queue} had only {count} of {wanted} messages")
-        }
-        _ => return Ok(()),
-    };
-    Err(Failure::new(Status::NoMessage, cause))
+    check_count(&queue, "message", count, wanted)
 }
 
 impl Receive {
-    fn end(&self) -> u8 {
-        if self.null { 0 } else { b'\n' }
-    }
-
     fn print(&self, queue: &str, messages: &[Message], output: &mut Output) -> Outcome {
         let (mut bytes, is_terminal) = (Vec::new(), output.is_terminal());
+        let (end, _) = terminator(self.null);
         for message in messages {
             match &message.body {
                 _ if self.json => bytes.extend(dump::line(queue, message, None).bytes()),
                 body if is_terminal => bytes.extend((escape::text(body) + "\n").bytes()),
                 body if self.raw => bytes.extend(body),
-                body => bytes.extend(body.iter().chain([&self.end()])),
+                body => bytes.extend(body.iter().chain([&end])),
             }
         }
         output.write(&bytes)?;

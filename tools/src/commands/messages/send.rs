@@ -1,8 +1,6 @@
 //! `iqr send`.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,10 +12,9 @@ use crate::commands::names::{WhichHub, existing_queue};
 use crate::commands::qit::Restore;
 use crate::dump::Letter;
 use crate::failure::{Outcome, notice};
-use crate::input_file::read_body;
 use crate::progress::Progress;
 use crate::syntax::times;
-use crate::traffic::{Feed, Input, account_for};
+use crate::traffic::{Bodies, Feed, account_for};
 
 /// Writes messages: its arguments, files, or each line of standard input
 #[derive(Parser)]
@@ -63,8 +60,7 @@ pub struct Send {
 pub fn send(send: &Send) -> Outcome {
     let hub = send.hub.attach()?;
     let queue = existing_queue(&hub, &send.queue)?;
-    let reads_input = send.text.is_empty() && send.file.is_empty();
-    let is_typed = reads_input && io::stdin().is_terminal();
+    let is_typed = send.bodies().are_typed();
     if is_typed {
         notice("Type a message on each line, and Ctrl-D at the end.");
     }
@@ -86,7 +82,7 @@ pub fn send(send: &Send) -> Outcome {
     let Err(failure) = outcome else {
         return Ok(());
     };
-    let is_from_pipe = reads_input && !is_typed && !Input::open(Path::new("-"))?.can_rewind();
+    let is_from_pipe = send.bodies().are_from_pipe()?;
     Err(account_for(
         failure,
         written,
@@ -96,39 +92,23 @@ pub fn send(send: &Send) -> Outcome {
 }
 
 impl Send {
+    fn bodies(&self) -> Bodies<'_> {
+        Bodies {
+            texts: &self.text,
+            files: &self.file,
+            end_with_zero: self.null,
+        }
+    }
+
     fn fill(&self, feed: &mut Feed, queue: &str) -> Outcome {
         let (limit, mut seen) = (feed.max_length(queue)?, 0);
-        let mut push = |body: &[u8], may_wait: bool| {
+        self.bodies().each(limit, |body, may_wait| {
             seen += 1;
             if seen > self.skip {
                 feed.push(queue, self.letter(body)?)?;
             }
             if may_wait { feed.flush() } else { Ok(()) }
-        };
-        for text in &self.text {
-            push(text.as_bytes(), false)?;
-        }
-        for file in &self.file {
-            push(&read_body(file, limit)?, false)?;
-        }
-        if !self.text.is_empty() || !self.file.is_empty() {
-            return Ok(());
-        }
-        let (path, mut body) = (Path::new("-"), Vec::new());
-        if self.null {
-            let mut input = Input::open(path)?;
-            while input.next_record(&mut body, 0, limit)? {
-                push(&body, input.may_wait_for(0))?;
-            }
-            return Ok(());
-        }
-        let mut input = Input::of_text(path)?;
-        while input.next_line(&mut body, limit, |_| true)? {
-            if !body.is_empty() {
-                push(&body, input.may_wait_for(b'\n'))?;
-            }
-        }
-        Ok(())
+        })
     }
 
     fn letter(&self, body: &[u8]) -> iqr::Result<Letter> {
