@@ -12,7 +12,7 @@ use crate::escape;
 use crate::failure::{Failure, Outcome, Status, notice};
 use crate::human::counted;
 use crate::output::Output;
-use crate::text_file::{self, report};
+use crate::text_file;
 
 /// Defines a group's queues and names from its initialization file
 #[derive(Args)]
@@ -29,11 +29,7 @@ pub struct Load {
 pub fn run(load: &Load) -> Outcome {
     let id = load.which.id()?;
     let (wanted, remarks) = file::read(&text_file::read(&load.file)?, id.group);
-    let refused = report(
-        &load.file,
-        "ignored",
-        remarks.iter().map(|it| (it.line, it.refuses, &*it.text)),
-    );
+    let refused = text_file::report_remarks(&load.file, &remarks);
     let nothing_done = |cause| Failure::new(Status::Failed, cause).advise("nothing was changed");
     if refused > 0 {
         return Err(nothing_done(format!(

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use clap::Parser;
 use iqr::ErrorKind;
-use iqr::hub::{DEAD_LETTERS, Hub, Move, QueueConfig, Withdrawn};
-use iqr::vms::{name, queue_type};
+use iqr::hub::{Hub, Move, Withdrawn};
 use serde_json::json;
 
+use super::dead_letter_queue;
 use crate::ask::Consent;
 use crate::commands::names::{WhichHub, existing_queue};
 use crate::escape::field;
@@ -174,41 +174,6 @@ pub fn purge(purge: &Purge) -> Outcome {
         || json!({"queue": queue, "purged": done.messages, "held": done.held}),
         || format!("Purged {count} from {}{}\n", field(&queue), held_note(done)),
     )
-}
-
-/// Makes it if it is missing: journaled, and for messages of any length.
-pub fn dead_letter_queue(
-    hub: &Hub,
-    owner: &str,
-    given: Option<&str>,
-    tell: impl Fn(String),
-) -> Outcome<String> {
-    let given = given.unwrap_or(DEAD_LETTERS);
-    let (queue, exists) = match existing_queue(hub, given) {
-        Err(missing) if matches!(missing.status, Status::NotFound) => (name::queue(given)?, false),
-        found => (found?, true),
-    };
-    if queue == owner {
-        return Err(Failure::usage(format!(
-            "{queue} cannot be its own dead-letter queue; name another"
-        )));
-    }
-    let config = QueueConfig {
-        description: "Messages that were set aside".into(),
-        journaled: true,
-        max_message_bytes: 0,
-        ..queue_type::default_config()
-    };
-    if !exists && hub.add_queue(&queue, &config)? {
-        tell(format!("Added the dead-letter queue {queue}"));
-    }
-    let config = hub.queue_info(&queue)?.config;
-    if config.volatile || config.timed {
-        tell(format!(
-            "{queue} is volatile or expiring, so it will drop dead letters in time"
-        ));
-    }
-    Ok(queue)
 }
 
 /// A reader that goes by priority or by id may have choked on any message.

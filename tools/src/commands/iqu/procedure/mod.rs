@@ -53,9 +53,7 @@ pub fn read(file: &Path) -> Outcome<(PathBuf, String)> {
 /// Fails if any line is refused. `path` only names the text.
 pub fn steps(path: &Path, text: &str, parameters: &[OsString]) -> Outcome<Vec<Step>> {
     let (steps, remarks) = Interpreter::run(text, parameters);
-    let remarks = remarks.by_line();
-    let remarks = remarks.iter().map(|it| (it.line, it.refuses, &*it.text));
-    let cause = match text_file::report(path, "ignored", remarks) {
+    let cause = match text_file::report_remarks(path, &remarks.by_line()) {
         0 if !steps.is_empty() => return Ok(steps),
         0 => format!("{} gives no IQU command to run", path.display()),
         refused => format!(

@@ -16,6 +16,7 @@ mod script;
 mod selection;
 mod settings;
 mod status;
+mod words;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
