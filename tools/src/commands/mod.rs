@@ -125,7 +125,7 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
             plain!("modify", queues::Modify, queues::modify),
             plain!("delete", queues::Delete, queues::delete),
             plain!("destroy", queues::Destroy, queues::destroy),
-            dmq::COMMAND,
+            plain!("dmq", dmq::Dmq, dmq::run),
         ],
     ),
     (
@@ -184,7 +184,14 @@ pub const SECTIONS: &[(&str, &[Command])] = &[
             control!("runmqtrm", mq::runmqtrm::Runmqtrm, mq::runmqtrm::run),
         ],
     ),
-    ("Porting", &[port_check::COMMAND, drivers::CC, drivers::FC]),
+    (
+        "Porting",
+        &[
+            plain!("port-check", port_check::PortCheck, port_check::run),
+            drivers::CC,
+            drivers::FC,
+        ],
+    ),
     (
         "Installing",
         &[
@@ -209,5 +216,5 @@ pub fn whole_table() -> clap::Command {
         .version(env!("CARGO_PKG_VERSION"))
         .about("Look after IQR's hubs, queues and messages")
         .disable_help_subcommand(true)
-        .subcommands(all().map(|it| (it.table)().name(it.name).no_binary_name(false)))
+        .subcommands(all().map(|it| (it.table)().name(it.name)))
 }

@@ -67,7 +67,7 @@ pub fn run_unix_style<T: Parser>(
 }
 
 /// clap reports a request for help as an error too.
-pub fn refuse_or_help(error: &clap::Error) -> Outcome {
+fn refuse_or_help(error: &clap::Error) -> Outcome {
     let text = error.to_string();
     match error.use_stderr() {
         true => Err(Failure::usage(

@@ -10,8 +10,7 @@ use iqr::wire::host_name;
 
 use crate::commands::BLOCK_BYTES;
 use crate::escape;
-use crate::human::elapsed;
-use crate::human::hub_time;
+use crate::human::{elapsed, hub_time};
 
 const FLAG_LETTERS: [(u32, char); 8] = [
     (MQD_M_DELETING, 'X'),

@@ -5,37 +5,24 @@ mod load;
 mod show;
 mod statuses;
 
-use std::ffi::OsString;
-
-use clap::{Args, CommandFactory, Parser, value_parser};
+use clap::{Args, Parser, value_parser};
 use iqr::dmq::{GroupId, MAX_BUS, MAX_GROUP};
 
-use super::Command;
 use crate::failure::{Failure, Outcome};
-use crate::human::counted;
-
-pub const COMMAND: Command = Command {
-    name: "dmq",
-    link: "iqr dmq",
-    table: Dmq::command,
-    run,
-};
 
 /// Sets up and shows MessageQ groups and statuses
 #[derive(Parser)]
-#[command(name = "iqr dmq", bin_name = "iqr dmq", no_binary_name = true)]
-enum Dmq {
+pub enum Dmq {
     Load(load::Load),
     Show(show::Show),
     Statuses(statuses::Statuses),
 }
 
-fn run(words: &[OsString]) -> Outcome {
-    match Dmq::try_parse_from(words) {
-        Ok(Dmq::Load(load)) => load::run(&load),
-        Ok(Dmq::Show(show)) => show::run(&show),
-        Ok(Dmq::Statuses(statuses)) => statuses::run(&statuses),
-        Err(error) => crate::syntax::refuse_or_help(&error),
+pub fn run(dmq: &Dmq) -> Outcome {
+    match dmq {
+        Dmq::Load(load) => load::run(load),
+        Dmq::Show(show) => show::run(show),
+        Dmq::Statuses(statuses) => statuses::run(statuses),
     }
 }
 

@@ -8,9 +8,9 @@ use iqr::catalog::pams::STATUSES;
 use iqr_port::pams::Numbering;
 use iqr_port::pams::old_header::{self, Header};
 
-use super::counted;
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
+use crate::human::counted;
 use crate::output::Output;
 use crate::text_file::report;
 

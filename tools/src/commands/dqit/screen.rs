@@ -5,8 +5,7 @@ use iqr::vms::time;
 
 use crate::escape;
 use crate::failure::{Failure, Outcome, Status};
-use crate::human::elapsed;
-use crate::human::hub_time;
+use crate::human::{elapsed, hub_time};
 
 pub const ZERO_BYTE: &str = "a shell variable cannot hold the message's zero byte";
 

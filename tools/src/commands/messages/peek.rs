@@ -7,8 +7,7 @@ use iqr::hub::{Delivery, Message};
 
 use crate::commands::names::{WhichHub, existing_queue};
 use crate::failure::{Failure, Outcome, Status, notice};
-use crate::human::hub_time;
-use crate::human::{self, counted, elapsed};
+use crate::human::{self, counted, elapsed, hub_time};
 use crate::output::Output;
 use crate::{dump, escape};
 

@@ -4,27 +4,17 @@ mod json;
 mod screen;
 
 use std::env;
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 use iqr_port::survey;
 
-use super::Command;
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
 
-pub const COMMAND: Command = Command {
-    name: "port-check",
-    link: "iqr port-check",
-    table: PortCheck::command,
-    run,
-};
-
 /// Reports what a tree of VMS sources needs on Linux
 #[derive(Parser)]
-#[command(name = "iqr port-check", no_binary_name = true)]
-struct PortCheck {
+pub struct PortCheck {
     /// Folders or files, surveyed as one tree
     #[arg(value_name = "DIR", required = true)]
     roots: Vec<PathBuf>,
@@ -42,15 +32,11 @@ struct PortCheck {
     include: Vec<PathBuf>,
 }
 
-fn run(words: &[OsString]) -> Outcome {
-    let arguments = match PortCheck::try_parse_from(words) {
-        Ok(arguments) => arguments,
-        Err(error) => return crate::syntax::refuse_or_help(&error),
-    };
+pub fn run(arguments: &PortCheck) -> Outcome {
     let program = env::current_exe().unwrap_or_default();
     let options = survey::Options {
-        fortran_types: arguments.fortran,
-        include_folders: arguments.include,
+        fortran_types: arguments.fortran.clone(),
+        include_folders: arguments.include.clone(),
         library_includes: program
             .ancestors()
             .nth(2)

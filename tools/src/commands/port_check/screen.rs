@@ -1,7 +1,6 @@
 //! The survey for a reader who has a minute.
 
 use std::collections::BTreeMap;
-use std::os::unix::ffi::OsStrExt;
 
 use iqr_port::facility::FACILITIES;
 use iqr_port::finding::{Finding, Place, Severity};
@@ -32,11 +31,7 @@ pub fn report(survey: &Survey, shows_all: bool) -> String {
 }
 
 fn place(place: &Place) -> String {
-    format!(
-        "{}:{}",
-        escape::field(place.file.as_os_str().as_bytes()),
-        place.line
-    )
+    format!("{}:{}", escape::path(&place.file), place.line)
 }
 
 fn is_queue_call(routine: &Routine) -> bool {
@@ -69,7 +64,7 @@ impl Screen {
     fn files(&mut self, survey: &Survey) {
         self.line("Files");
         for files in &survey.files {
-            let first = escape::field(files.first.as_os_str().as_bytes());
+            let first = escape::path(&files.first);
             let note = if files.is_supported {
                 String::new()
             } else {

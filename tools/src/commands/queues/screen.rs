@@ -3,8 +3,7 @@
 use iqr::hub::{ConnectionInfo, QueueView, Timestamp, View};
 
 use crate::escape::field;
-use crate::human::hub_time;
-use crate::human::{self, counted, elapsed};
+use crate::human::{self, counted, elapsed, hub_time};
 use crate::table;
 use crate::watch::describe;
 

@@ -7,14 +7,13 @@ use std::path::PathBuf;
 use clap::Parser;
 use iqr::ErrorKind;
 use iqr::hub::{BackupInfo, Hub, Location, RestoreOptions};
-use iqr::vms::time;
 
 use crate::accounts::group_id;
 use crate::ask::Consent;
 use crate::commands::hub_name;
 use crate::escape;
 use crate::failure::{Failure, Outcome, notice};
-use crate::human::counted;
+use crate::human::{counted, hub_time};
 use crate::output::Output;
 use crate::progress::Progress;
 
@@ -57,7 +56,7 @@ pub struct Restore {
 }
 
 fn describe(info: &BackupInfo) -> String {
-    let taken = time::format(time::to_quadword(info.taken, 0));
+    let taken = hub_time(0, info.taken);
     format!(
         "hub {} as of {taken}, {}",
         escape::field(&info.hub),

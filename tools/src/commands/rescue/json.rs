@@ -1,11 +1,9 @@
 //! The reports of `iqr verify` and `iqr salvage`, for scripts. Names are escaped as on the screen.
 
-use std::os::unix::ffi::OsStrExt;
-
 use iqr::hub::{Effect, Fate, Finding, Salvaged, Severity, Subject, Verified};
 use serde_json::{Value, json};
 
-use crate::escape::field;
+use crate::escape::{self, field};
 
 fn effect(effect: &Effect) -> Value {
     let (subject, name) = match &effect.subject {
@@ -38,7 +36,7 @@ fn finding(finding: &Finding) -> Value {
             Severity::Torn => "torn",
             Severity::Note => "note",
         },
-        "file": field(finding.file.as_os_str().as_bytes()),
+        "file": escape::path(&finding.file),
         "offset": finding.bytes.as_ref().map(|bytes| bytes.start),
         "length": finding.bytes.as_ref().map(|bytes| bytes.end - bytes.start),
         "cause": field(&finding.cause),

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::os::unix::ffi::OsStrExt;
 
 use iqr::hub::{Effect, Fate, Finding, Salvaged, Severity, Subject, Verified};
 
 use super::has_effects;
 use crate::commands::BLOCK_BYTES;
-use crate::escape::field;
+use crate::escape::{self, field};
 use crate::human::counted;
 
 fn numbers(sequences: &[RangeInclusive<u64>]) -> String {
@@ -79,7 +78,7 @@ fn findings(findings: &[Finding]) -> String {
             Severity::Torn => "TORN",
             Severity::Note => "NOTE",
         };
-        text += &format!("{severity} {}", field(finding.file.as_os_str().as_bytes()));
+        text += &format!("{severity} {}", escape::path(&finding.file));
         if let Some(bytes) = finding.bytes.as_ref().filter(|bytes| !bytes.is_empty()) {
             text += &format!(", bytes {}-{}", bytes.start, bytes.end - 1);
         }

@@ -10,8 +10,7 @@ use ratatui::widgets::{Block, Borders, Cell, Paragraph, RenderDirection, Row, Sp
 
 use super::{Choices, Order, Picture};
 use crate::escape::{self, field};
-use crate::human::hub_time;
-use crate::human::{self, counted};
+use crate::human::{self, counted, hub_time};
 use crate::watch::findings::Level;
 use crate::watch::{Point, WatchedHub, describe};
 

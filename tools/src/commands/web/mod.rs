@@ -34,7 +34,7 @@ It has no login and no TLS: whoever can connect sees names and figures. It takes
 delays no program.")]
 pub struct Web {
     /// ADDRESS:PORT, or either alone
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9393", value_parser = address)]
+    #[arg(long, value_name = "ADDRESS", default_value_t = (Ipv4Addr::LOCALHOST, USUAL_PORT).into(), value_parser = address)]
     listen: SocketAddr,
     /// Answer requests for this host name too; may be repeated [default: localhost and its own address]
     #[arg(long, value_name = "NAME")]
