@@ -1,5 +1,7 @@
 //! The parts of VMS that IQR does not provide, by the names of their routines and headers.
 
+use crate::word_list::is_among;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Facility {
     /// For programs.
@@ -85,21 +87,11 @@ pub const FACILITIES: &[Facility] = &[
     ),
 ];
 
-/// Whether `name` is among the words of `patterns`, where a last `*` stands for anything.
-pub(crate) fn fits(patterns: &str, name: &str) -> bool {
-    patterns
-        .split_whitespace()
-        .any(|pattern| match pattern.strip_suffix('*') {
-            Some(start) => name.starts_with(start),
-            None => name == pattern,
-        })
-}
-
 /// For a name in lower case that the library lacks. VMS kept `$` for its own names.
 pub fn of_routine(name: &str) -> Option<&'static Facility> {
     let named = FACILITIES
         .iter()
-        .find(|facility| fits(facility.routines, name));
+        .find(|facility| is_among(facility.routines, name));
     named.or(FACILITIES
         .last()
         .filter(|_| name.find('$').is_some_and(|at| at > 0)))
@@ -113,7 +105,7 @@ pub fn of_header(name: &str) -> Option<&'static Facility> {
         .all(|byte| byte.is_ascii_alphanumeric() || b"$_".contains(&byte));
     FACILITIES
         .iter()
-        .find(|facility| is_plain && fits(facility.headers, name))
+        .find(|facility| is_plain && is_among(facility.headers, name))
 }
 
 #[cfg(test)]
@@ -132,7 +124,7 @@ mod tests {
             assert!(
                 !FACILITIES
                     .iter()
-                    .any(|facility| fits(facility.routines, routine.name)),
+                    .any(|facility| is_among(facility.routines, routine.name)),
                 "{}",
                 routine.name
             );

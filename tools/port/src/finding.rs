@@ -47,6 +47,14 @@ pub struct Translation {
     pub assembly: String,
 }
 
+impl Place {
+    /// For what concerns the whole file.
+    pub(crate) fn start_of(file: &Path) -> Self {
+        let file = file.into();
+        Self { file, line: 1 }
+    }
+}
+
 impl Translation {
     pub fn is_refused(&self) -> bool {
         let mut findings = self.findings.iter();

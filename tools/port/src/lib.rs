@@ -16,6 +16,7 @@ pub mod survey;
 #[allow(dead_code, reason = "these tests have no soak")]
 #[path = "../../../src/trials.rs"]
 mod trials;
+mod word_list;
 
 /// Where the sources were compiled before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -72,7 +72,7 @@ pub fn translate(
     earlier: Vec<Finding>,
 ) -> Translated {
     let mut translation = Translation::default();
-    if let Some(finding) = source::unreadable(&path.into(), preprocessed) {
+    if let Some(finding) = source::unreadable(path, preprocessed) {
         translation.findings.push(finding);
         return Translated {
             translation,
@@ -105,7 +105,7 @@ pub fn translate(
 /// Gives no text. Headers should come before the sources that use them.
 pub fn survey(path: &Path, bytes: &[u8], typedefs: &mut Typedefs) -> Translation {
     let (file, options) = (path.into(), Options::default());
-    if let Some(finding) = source::unreadable(&file, bytes) {
+    if let Some(finding) = source::unreadable(path, bytes) {
         return Translation {
             findings: vec![finding],
             ..Translation::default()

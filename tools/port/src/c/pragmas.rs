@@ -4,6 +4,7 @@ use super::edits::Edits;
 use super::lexer;
 use super::stream::{Directive, Stream};
 use crate::finding::{Finding, Severity};
+use crate::word_list::is_among;
 use crate::{Machine, facility};
 
 pub const NO_DICTIONARY: &str =
@@ -148,7 +149,7 @@ impl Pragmas {
                 );
                 say(Severity::Warning, "header-not-provided", &text);
             }
-            [name, ..] if WITHOUT_EFFECT.split(' ').any(|known| known == name) => {}
+            [name, ..] if is_among(WITHOUT_EFFECT, name) => {}
             _ => return None,
         }
         self.findings.extend(findings);

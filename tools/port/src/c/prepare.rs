@@ -14,6 +14,7 @@ use super::lexer::{self, Kind, Lexeme, Lexer, Piece};
 use super::search::{Found, Header, Search, folder_of, looks_like_vms};
 use super::{Options, source};
 use crate::finding::{Finding, Place, Severity};
+use crate::word_list::is_among;
 use crate::{Machine, facility, marker};
 
 /// gcc's own limit.
@@ -157,9 +158,7 @@ impl Preparer<'_> {
             (b"module", _) => Vec::new(),
             (b"dictionary", _) => b"#pragma dictionary".to_vec(),
             // gcc has a pragma of this name, and would complain.
-            (b"pragma", b"message") => {
-                let mut actions = MESSAGE_ACTIONS.split(' ');
-                actions.find(|action| action.as_bytes().eq_ignore_ascii_case(word(3)))?;
+            (b"pragma", b"message") if is_among(MESSAGE_ACTIONS, word(3).to_ascii_lowercase()) => {
                 Vec::new()
             }
             _ => return None,

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use iqr::vms::logical;
 
 use crate::file_name::FileName;
+use crate::word_list::is_among;
 
 /// Where DEC's compilers, and the queue products, kept their headers.
 const SYSTEM_DEVICES: &str = "sys$library sys$share sys$common sys$sysroot decc$library_include \
@@ -104,10 +105,7 @@ impl Search {
                 }
                 Err(cause) => undefined = Some(cause.to_string()),
             }
-            if !SYSTEM_DEVICES
-                .split(' ')
-                .any(|d| d.as_bytes().eq_ignore_ascii_case(device))
-            {
+            if !is_among(SYSTEM_DEVICES, device.to_ascii_lowercase()) {
                 let cause = undefined.unwrap_or_else(|| "there is no such file".into());
                 return self.system_header(&typed).unwrap_or(Found::Bad(cause));
             }

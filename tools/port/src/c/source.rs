@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::lexer::{self, Kind, Lexeme, Piece};
 use crate::Machine;
 use crate::finding::{Finding, Place, Severity};
+use crate::word_list::is_among;
 
 /// Bytes. Offsets and counts below it fit in 32 bits with room to spare.
-pub const LARGEST_SOURCE: usize = 64 << 20;
+const LARGEST_SOURCE: usize = 64 << 20;
 const VMS_MACROS: &str = "VMS vms __VMS __vms VAXC vaxc __VAXC VAX11C vax11c __DECC __VMS_VER";
 const CONTROL_Z: u8 = 0x1a;
 
@@ -26,7 +27,7 @@ pub fn clean(bytes: &[u8]) -> &[u8] {
 }
 
 /// Why the bytes cannot be read as text at all.
-pub fn unreadable(file: &Arc<Path>, text: &[u8]) -> Option<Finding> {
+pub fn unreadable(file: &Path, text: &[u8]) -> Option<Finding> {
     let cause = if text.len() > LARGEST_SOURCE {
         "the file is larger than 64 MiB; split it"
     } else if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
@@ -37,10 +38,7 @@ pub fn unreadable(file: &Arc<Path>, text: &[u8]) -> Option<Finding> {
         return None;
     };
     Some(Finding {
-        place: Place {
-            file: file.clone(),
-            line: 1,
-        },
+        place: Place::start_of(file),
         severity: Severity::Refused,
         kind: "unreadable-source",
         text: cause.into(),
@@ -91,7 +89,7 @@ pub fn advice(file: &Arc<Path>, text: &[u8], options: &super::Options) -> Vec<Fi
         for lexeme in lexemes {
             let word = &text[lexeme.span.clone()];
             let is_name = lexeme.kind == Kind::Name;
-            if is_condition && !options.defines_vms && is_name && is_vms_macro(word) {
+            if is_condition && !options.defines_vms && is_name && is_among(VMS_MACROS, word) {
                 let name = String::from_utf8_lossy(word);
                 let text = format!("{name} is not defined here; --vms-define takes the VMS branch");
                 note(lexeme, "ifdef-vms", text);
@@ -126,8 +124,4 @@ fn parameter_in_literal<'a>(text: &[u8], lexemes: &'a [Lexeme]) -> Option<(&'a L
             .find(|name| parameters.contains(name))?;
         Some((literal, String::from_utf8_lossy(name).into()))
     })
-}
-
-fn is_vms_macro(word: &[u8]) -> bool {
-    VMS_MACROS.split(' ').any(|name| name.as_bytes() == word)
 }

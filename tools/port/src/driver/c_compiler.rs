@@ -11,6 +11,7 @@ use super::{Build, Step, Stop};
 use crate::Machine;
 use crate::c::Search;
 use crate::file_name::Language;
+use crate::word_list::is_among;
 
 /// What old programs take for granted. No standard program can tell the difference.
 const TOLERANCE: [&str; 4] = [
@@ -152,7 +153,7 @@ impl Build<'_> {
         };
         let mut flags: Vec<OsString> = macros.split_whitespace().map(OsString::from).collect();
 
-        let is_for_fortran = |name: &str| crate::facility::fits(ONLY_FOR_FORTRAN, name);
+        let is_for_fortran = |name: &str| is_among(ONLY_FOR_FORTRAN, name);
         flags.extend(
             self.request
                 .flags(|name| keep(name) && !is_for_fortran(name)),

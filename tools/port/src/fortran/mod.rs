@@ -63,14 +63,7 @@ pub fn translate(path: &Path, source: &[u8], options: &Options) -> Translation {
         let text = format!(
             "{flag} changes how routines are named or called; leave it out, since the drivers join Fortran to C as VMS did"
         );
-        report.refuse(
-            Place {
-                file: path.into(),
-                line: 1,
-            },
-            "compiler-option",
-            text,
-        );
+        report.refuse(Place::start_of(path), "compiler-option", text);
     }
     let mut program = program::read(path, source, options, &settings, &mut report);
     let mut flags = flags(&program, &settings, &mut report);

@@ -5,6 +5,7 @@ pub mod old_header;
 
 use std::ops::Range;
 
+use iqr::catalog::pams::SYNONYMS;
 use iqr::catalog::{self, Family};
 
 pub use numbering::{BINDER_FILE, Numbering};
@@ -28,6 +29,12 @@ const MODULES: [(&str, &str); 8] = [
 
 pub fn is_call(name: &str) -> bool {
     catalog::routine(name).is_some_and(|routine| routine.family == Family::Pams)
+}
+
+/// Of a status that may have a second one. Neither has `PAMS__`.
+fn first_name(name: &str) -> &str {
+    let synonym = SYNONYMS.iter().find(|row| row.0 == name);
+    synonym.map_or(name, |row| row.1)
 }
 
 /// The include that stands for a file or module of MessageQ's, given without folder or type.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use iqr::catalog::pams::{BESIDE_STATUSES, STATUSES, SYNONYMS, status_files};
 
-use super::old_header;
+use super::{first_name, old_header};
 
 const HEADER_FILE: &str = "p_return.h";
 /// Linked into a program, it tells the library the site's numbers.
@@ -72,11 +72,10 @@ impl Numbering {
     pub fn number(&self, name: &str) -> Option<i32> {
         let name = name.to_ascii_uppercase();
         let name = name.strip_prefix("PAMS__")?;
-        let first = SYNONYMS
-            .iter()
-            .find(|row| row.0 == name)
-            .map_or(name, |row| row.1);
-        self.site.get(name).copied().or_else(|| our_number(first))
+        self.site
+            .get(name)
+            .copied()
+            .or_else(|| our_number(first_name(name)))
     }
 
     fn digest(&self) -> Option<u32> {

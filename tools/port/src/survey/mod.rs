@@ -195,10 +195,7 @@ pub fn survey<'a>(
     gathered
         .findings
         .extend(unreadable.into_iter().map(|(path, cause)| Finding {
-            place: Place {
-                file: path.into(),
-                line: 1,
-            },
+            place: Place::start_of(&path),
             severity: Severity::Refused,
             kind: "unreadable-source",
             text: format!("{cause}; it is left out of this survey"),

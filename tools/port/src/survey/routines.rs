@@ -4,6 +4,7 @@ use iqr::catalog::{self, Family};
 
 use crate::facility::{self, Facility};
 use crate::finding::Place;
+use crate::word_list::is_among;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Group {
@@ -66,13 +67,10 @@ fn unprovided(name: &str, is_defined: bool) -> Option<Group> {
         ("MQD", "mqd$* mqd_*"),
         ("MessageQ", "pams_* putil_*"),
     ];
-    match interfaces
-        .iter()
-        .find(|(_, names)| facility::fits(names, name))
-    {
+    match interfaces.iter().find(|(_, names)| is_among(names, name)) {
         Some((interface, _)) => Some(Group::Queue(interface)),
         // Many sites gave their own routines a prefix with a dollar.
-        None if is_defined && !facility::fits("sys$* lib$* str$* ots$* mth$* smg$*", name) => None,
+        None if is_defined && !is_among("sys$* lib$* str$* ots$* mth$* smg$*", name) => None,
         None => facility::of_routine(name).map(Group::Outside),
     }
 }

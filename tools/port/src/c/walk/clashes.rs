@@ -6,6 +6,7 @@ use super::{Declared, Walker};
 use crate::c::lexer::Kind;
 use crate::c::stream::Origin;
 use crate::c::types::{Base, Meaning};
+use crate::word_list::is_among;
 
 /// Routines that glibc declares in standard headers, and that VMS programs named for themselves.
 const NOT_ON_VMS: &str = "getline getdelim index rindex round trunc remainder strnlen stpcpy strsep \
@@ -21,10 +22,7 @@ impl Walker<'_> {
     /// A shareable image kept calling the C library's `stat`, even if the program had an `int stat`.
     pub(super) fn keep_from_libraries(&mut self, at: usize) {
         let name = self.stream.shown(at);
-        if self.is_from_vms
-            && !self.options.is_shareable
-            && USED_BY_LIBRARIES.split(' ').any(|used| used == name)
-        {
+        if self.is_from_vms && !self.options.is_shareable && is_among(USED_BY_LIBRARIES, &name) {
             self.edits
                 .epilogue
                 .extend(format!("__asm__(\".hidden {name}\");\n").bytes());
@@ -41,7 +39,7 @@ impl Walker<'_> {
             let Some(theirs) = system.first() else {
                 continue;
             };
-            let is_new = NOT_ON_VMS.split(' ').any(|new| new.as_bytes() == name);
+            let is_new = is_among(NOT_ON_VMS, name);
             let is_ours = iqr::catalog::routine(&stream.shown(theirs.at)).is_some();
             let count =
                 |declared: &Declared| declared.prototype.map(|open| self.count_parameters(open));

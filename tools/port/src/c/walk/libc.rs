@@ -5,6 +5,7 @@ use crate::c::lexer::Kind;
 use crate::c::stream::Origin;
 use crate::c::types::Base;
 use crate::finding::Severity;
+use crate::word_list::is_among;
 
 /// Without a declaration, these would lose the top half of a result or an argument.
 const WIDE: [(&str, &str, &str); 6] = [
@@ -46,10 +47,6 @@ const WITH_FILES: [(&str, usize, usize); 12] = [
 const RMS_WITH_EFFECT: [&str; 9] = [
     "dlt", "tmd", "tmp", "spl", "scf", "cif", "acc=", "err=", "org=idx",
 ];
-
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
-}
 
 impl Walker<'_> {
     pub(super) fn libc_use(&mut self, used: &Use, known: Known) {

@@ -86,10 +86,7 @@ pub fn read(
         width: settings.width,
         report,
     };
-    let start = Place {
-        file: path.into(),
-        line: 1,
-    };
+    let start = Place::start_of(path);
     if loader.admit(&start, source.len()) {
         loader.read(start.file, source, 0, false);
     }

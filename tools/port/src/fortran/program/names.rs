@@ -61,6 +61,16 @@ pub enum Shape {
     AssumedSize,
 }
 
+impl Shape {
+    pub fn elements(self) -> Option<u64> {
+        match self {
+            Self::Scalar => Some(1),
+            Self::Array(count) => count,
+            Self::AssumedSize => None,
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Symbol {
     pub name: String,
@@ -93,14 +103,6 @@ impl Symbol {
             pinned,
         } = self.marks;
         matches!(self.ty, Type::Logical(1..)) && (numeric || holds_bits || !pinned)
-    }
-
-    pub fn elements(&self) -> Option<u64> {
-        match self.shape {
-            Shape::Scalar => Some(1),
-            Shape::Array(count) => count,
-            Shape::AssumedSize => None,
-        }
     }
 }
 
@@ -260,7 +262,8 @@ impl Names {
     }
 
     pub fn bytes(&self, symbol: &Symbol) -> Option<u64> {
-        self.element_bytes(symbol)?.checked_mul(symbol.elements()?)
+        self.element_bytes(symbol)?
+            .checked_mul(symbol.shape.elements()?)
     }
 
     /// Under natural alignment on VMS, and in gfortran.

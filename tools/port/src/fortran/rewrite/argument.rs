@@ -159,11 +159,7 @@ impl Rewriter<'_> {
             return Some((Argument::Reference, Type::Unknown, is_procedure));
         }
         let (ty, is_array) = (self.compiled_type(&value), value.shape != Shape::Scalar);
-        let elements = match value.shape {
-            Shape::Scalar => Some(1),
-            Shape::Array(elements) => elements,
-            Shape::AssumedSize => None,
-        };
+        let elements = value.shape.elements();
         let bytes = symbol.and_then(|it| self.names.element_bytes(it)?.checked_mul(elements?));
         let how = match (ty, is_array, bytes) {
             (Type::Unknown, ..) => return None,

@@ -104,10 +104,7 @@ pub fn rewrite(
     settings: &Settings,
     report: &mut Report,
 ) -> (Vec<u8>, String) {
-    let start = Place {
-        file: path.into(),
-        line: 1,
-    };
+    let start = Place::start_of(path);
     let mut printer = Printer::new(settings.form, &start);
     if settings.strict || program.nodes.is_empty() {
         let unchanged = |node| print(&mut printer, node, Output::Edited(Edits::default()));

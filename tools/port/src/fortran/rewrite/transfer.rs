@@ -136,12 +136,12 @@ impl Rewriter<'_> {
             return;
         }
         let value = self.value(item);
-        let elements = match (value.ty, value.shape) {
-            (Type::Record(_) | Type::Unknown, _) | (_, Shape::AssumedSize) => None,
-            (_, Shape::Scalar) => Some(1),
-            (_, Shape::Array(elements)) => {
-                elements.and_then(|elements| usize::try_from(elements).ok())
-            }
+        let elements = match value.ty {
+            Type::Record(_) | Type::Unknown => None,
+            _ => value
+                .shape
+                .elements()
+                .and_then(|it| usize::try_from(it).ok()),
         };
         let fields = elements.and_then(|elements| {
             elements.checked_mul(if let Type::Complex(_) = value.ty {

@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use iqr::catalog::pams::{STATUSES, SYNONYMS};
+use iqr::catalog::pams::STATUSES;
+
+use super::first_name;
 
 mod words;
 
@@ -166,12 +168,6 @@ impl Header {
 
     fn compare_with_ours(&mut self) {
         let ours = HashMap::<_, _>::from_iter(STATUSES.iter().copied());
-        let first_name = |name| {
-            SYNONYMS
-                .iter()
-                .find(|row| row.0 == name)
-                .map_or(name, |row| row.1)
-        };
         let found = self.found.clone();
         let given = HashSet::<_>::from_iter(found.keys().map(|name| first_name(name)));
         let kept = STATUSES.iter().filter(|row| !given.contains(row.0));
