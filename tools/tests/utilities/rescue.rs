@@ -324,6 +324,21 @@ fn restore_refuses_with_the_cause_and_overwrites_only_when_asked() {
 }
 
 #[test]
+fn a_hub_that_exists_just_as_typed_is_the_one_that_is_meant() {
+    let site = Site::in_memory();
+    site.ok("iqr create qm1");
+    for name in ["qm1", "saturn.queue.manager"] {
+        let printed = site.ok(&format!(
+            "crtmqm -z {name}; export IQRHUB={name}
+            iqr add q --journaled; iqr send q kept; iqr backup {name} {name}.backup
+            iqr purge q --yes; iqr restore --replace --yes {name}.backup {name}
+            iqr verify; iqr salvage --swap {name} old; iqr destroy --yes old; iqr receive q"
+        ));
+        assert_shows(&printed, &[&format!("Hub {name} is sound"), "kept"]);
+    }
+}
+
+#[test]
 fn a_killed_restore_leaves_the_old_hub_and_the_next_clears_up() {
     let site = site_with_three_messages();
     site.ok("iqr backup plant file; qit /id=q later; mkfifo pipe");

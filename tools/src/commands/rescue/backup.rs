@@ -10,7 +10,7 @@ use iqr::hub::{BackupInfo, Hub, Location, RestoreOptions};
 
 use crate::accounts::group_id;
 use crate::ask::Consent;
-use crate::commands::hub_name;
+use crate::commands::names::existing_hub;
 use crate::escape;
 use crate::failure::{Failure, Outcome, notice};
 use crate::human::{counted, hub_time};
@@ -65,7 +65,7 @@ fn describe(info: &BackupInfo) -> String {
 }
 
 pub fn backup(arguments: &Backup) -> Outcome {
-    let (location, hub) = (Location::from_env()?, hub_name(Some(&arguments.hub))?);
+    let (location, hub) = (Location::from_env()?, existing_hub(Some(&arguments.hub))?);
     let progress = Progress::of_reading("Copying");
     let info = if arguments.file.as_os_str() == "-" {
         if io::stdout().is_terminal() {
@@ -92,7 +92,7 @@ pub fn backup(arguments: &Backup) -> Outcome {
 }
 
 pub fn restore(arguments: &Restore) -> Outcome {
-    let (location, hub) = (Location::from_env()?, hub_name(Some(&arguments.hub))?);
+    let (location, hub) = (Location::from_env()?, existing_hub(Some(&arguments.hub))?);
     let failed = |cause| Failure::io(format_args!("read {}", arguments.file.display()), &cause);
     let mut input: Box<dyn Read> = match arguments.file.as_os_str() == "-" {
         true => Box::new(io::stdin()),

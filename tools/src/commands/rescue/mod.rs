@@ -8,7 +8,7 @@ mod screen;
 use clap::Parser;
 use iqr::hub::{Finding, Hub, Location, RegionCheck, Severity};
 
-use super::hub_name;
+use super::names::{existing_hub, hub_name};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::Output;
 use crate::progress::Progress;
@@ -58,7 +58,7 @@ fn end_with(status: Option<Status>) -> Outcome {
 }
 
 pub fn verify(arguments: &Verify) -> Outcome {
-    let hub = hub_name(arguments.hub.as_deref())?;
+    let hub = existing_hub(arguments.hub.as_deref())?;
     let check = if arguments.region {
         RegionCheck::Always
     } else {
@@ -95,7 +95,7 @@ fn has_effects(findings: &[Finding]) -> bool {
 
 pub fn salvage(arguments: &Salvage) -> Outcome {
     let (hub, new) = (
-        hub_name(Some(&arguments.hub))?,
+        existing_hub(Some(&arguments.hub))?,
         hub_name(Some(&arguments.new))?,
     );
     let location = Location::from_env()?;
