@@ -3,11 +3,12 @@
 use crate::join;
 
 /// These may wait for long, or never return.
-const LINGERING: [&str; 15] = [
+const LINGERING: [&str; 16] = [
     "MQGET",
     "iqr_read_qw",
     "iqr_read_qt",
     "pams_get_msgw",
+    "pams_rcv_msgw",
     "sys$waitfr",
     "sys$wflor",
     "sys$wfland",
