@@ -189,6 +189,14 @@ impl Hub {
         }
     }
 
+    /// The hub that a backup was taken from. Its first KiB is enough.
+    pub fn name_in_backup(mut start: &[u8]) -> Option<String> {
+        match archive::Reader::open(&mut start).ok()?.next().ok()? {
+            Frame::Start(start) => Some(start.hub),
+            _ => None,
+        }
+    }
+
     /// Makes hub `name` from a backup, whole or not at all.
     pub fn restore(
         location: &Location,

@@ -332,6 +332,7 @@ fn a_hub_that_exists_just_as_typed_is_the_one_that_is_meant() {
             "crtmqm -z {name}; export IQRHUB={name}
             iqr add q --journaled; iqr send q kept; iqr backup {name} {name}.backup
             iqr purge q --yes; iqr restore --replace --yes {name}.backup {name}
+            iqr destroy --yes {name}; iqr restore - {name} <{name}.backup
             iqr verify; iqr salvage --swap {name} old; iqr destroy --yes old; iqr receive q"
         ));
         assert_shows(&printed, &[&format!("Hub {name} is sound"), "kept"]);

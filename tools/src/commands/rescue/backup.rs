@@ -92,12 +92,20 @@ pub fn backup(arguments: &Backup) -> Outcome {
 }
 
 pub fn restore(arguments: &Restore) -> Outcome {
-    let (location, hub) = (Location::from_env()?, existing_hub(Some(&arguments.hub))?);
+    let location = Location::from_env()?;
     let failed = |cause| Failure::io(format_args!("read {}", arguments.file.display()), &cause);
     let mut input: Box<dyn Read> = match arguments.file.as_os_str() == "-" {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(&arguments.file).map_err(failed)?),
     };
+    let mut start = Vec::new();
+    (input.by_ref().take(1 << 10))
+        .read_to_end(&mut start)
+        .map_err(failed)?;
+    // A queue manager's name need not follow IQR's rules.
+    let own_name = Hub::name_in_backup(&start).filter(|name| *name == arguments.hub);
+    let hub = own_name.map_or_else(|| existing_hub(Some(&arguments.hub)), Ok)?;
+    let mut input = start.chain(input);
     if arguments.replace && location.hubs()?.contains(&hub) {
         let deed = || {
             Ok(format!(
