@@ -13,7 +13,7 @@ use std::time::Duration;
 use iqr::ErrorKind;
 use iqr::hub::{Outgoing, Transaction};
 
-use super::dead_letters;
+use super::dead_letters::DeadLetters;
 use super::headers::Fields;
 use super::lane::{Bridge, Lane, RunningLane};
 use super::nats::Stored;
@@ -113,7 +113,8 @@ fn commit(
     note: &impl Fn(&mut Transaction, usize) -> iqr::Result<()>,
 ) -> Attempt<Option<String>> {
     sink.check()?;
-    let (mut transaction, mut dead_letter) = (lane.hub().transaction(), None);
+    let mut transaction = lane.hub().transaction();
+    let (mut dead_letters, mut last_reason) = (DeadLetters::of(lane), None);
     for stored in messages {
         let fields = Fields::of(stored.headers.as_ref());
         let mut message = fields.with(&stored.body);
@@ -127,7 +128,7 @@ fn commit(
         match staged {
             Staged::Delivered => {}
             Staged::Blocked(obstacle) => return Ok(Some(obstacle)),
-            Staged::SetAside(reason) => dead_letter = Some(reason),
+            Staged::SetAside(reason) => last_reason = Some(reason),
             Staged::Unfit(cause) => {
                 let reason = format!(
                     "message {} on {} was not delivered: {cause}",
@@ -137,8 +138,8 @@ fn commit(
                 if message.properties.encode(&mut Vec::new()).is_err() {
                     message.properties = Default::default();
                 }
-                dead_letters::stage(lane, &mut transaction, &message, &reason)?;
-                dead_letter = Some(reason);
+                dead_letters.stage(&mut transaction, &message, &reason)?;
+                last_reason = Some(reason);
             }
         }
     }
@@ -151,7 +152,7 @@ fn commit(
     }
     // The stream is about to be told, whatever the hub's loss window.
     lane.hub().sync()?;
-    dead_letter.inspect(|reason| lane.log_dead_letter(reason));
+    last_reason.inspect(|reason| lane.log_dead_letter(reason));
     Ok(None)
 }
 

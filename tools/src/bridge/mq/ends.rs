@@ -6,11 +6,12 @@ use iqr::hub::{Message, Outgoing, Transaction};
 use iqr::mq::{Family, Gateway, Kind, Manager, Offer, SetAside, State};
 
 use super::subject_of_name;
+use crate::bridge::dead_letters::DeadLetters;
 use crate::bridge::inbound::{Sink, Staged};
 use crate::bridge::lane::Lane;
 use crate::bridge::outbound::Source;
+use crate::bridge::sharing;
 use crate::bridge::trouble::{Attempt, Trouble};
-use crate::bridge::{dead_letters, sharing};
 
 /// As a receiver channel has by default.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -67,7 +68,7 @@ impl Source for Departures {
             Gateway::NOT_FOR_TRANSMISSION
         };
         match gateway.set_aside(transaction, &message, why)? {
-            SetAside::Stuck(_) => dead_letters::stage(lane, transaction, &message, reason),
+            SetAside::Stuck(_) => DeadLetters::of(lane).stage(transaction, &message, reason),
             SetAside::DeadLetter | SetAside::Discarded => Ok(()),
         }
     }

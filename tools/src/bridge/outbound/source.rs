@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use iqr::hub::{Message, Transaction, Watch};
 
-use crate::bridge::dead_letters;
+use crate::bridge::dead_letters::DeadLetters;
 use crate::bridge::lane::Lane;
 use crate::bridge::trouble::Attempt;
 use crate::commands::names::existing_queue;
@@ -26,7 +26,7 @@ pub trait Source: Send + 'static {
         message: &Message,
         reason: &str,
     ) -> Attempt {
-        dead_letters::stage(lane, transaction, &message.to_outgoing(), reason)
+        DeadLetters::of(lane).stage(transaction, &message.to_outgoing(), reason)
     }
 
     /// After the commit of a dead letter.

@@ -163,6 +163,25 @@ fn a_new_service_needs_no_headers_and_its_mistakes_become_dead_letters() {
     );
 }
 
+/// With a writer for each, the time grew with the square of their number.
+#[test]
+fn a_flood_of_dead_letters_takes_one_writer() {
+    let nats = Servers::one();
+    nats.make_stream(json!({"name": "IQR_Q", "subjects": ["iqr.Q"]}));
+    nats.publish("iqr.Q", &[], &numbers(10..3010));
+    let store = Member::with_queue("store", "--max-length 1");
+    store.ok("iqr add DEAD_LETTERS");
+    let store = store.bridged(&(nats.line() + IN));
+    let hub = store.hub();
+    wait_until(|| {
+        let letters = hub.queue_info("DEAD_LETTERS").unwrap();
+        // The look is not atomic, so it may see one that goes and the next.
+        assert!(letters.writers().count() <= 2);
+        letters.depth == 3000
+    });
+    assert_eq!(store.texts("DEAD_LETTERS"), numbers(10..3010));
+}
+
 #[test]
 fn headers_that_no_client_can_read_hold_up_no_lane() {
     for entry in ["", "Shared=Yes\nNeedsReader=No\n"] {
