@@ -95,7 +95,9 @@ impl<S: Sink> SharedInbound<S> {
             most_wanted: PULLED_AT_ONCE,
         };
         receiver.acknowledge_last_commit(&stream, &self.consumer.filter)?;
-        receiver.take(&receiver.consumer.garbled(&stream, &self.consumer.filter)?)?;
+        let mut garbled = (receiver.consumer).unacknowledged(&stream, &self.consumer.filter)?;
+        garbled.retain(|it| it.stored.is_garbled);
+        receiver.take(&garbled)?;
         receiver.run()
     }
 }

@@ -111,7 +111,9 @@ impl<S: Sink> Receiver<'_, S> {
         if let Some((delivered, _)) = consumer.progress() {
             self.check_position()?;
             self.read_before(delivered + 1)?;
-            self.acknowledge(&consumer, &consumer.garbled(&self.stream, self.filter)?)?;
+            let mut had = consumer.unacknowledged(&self.stream, self.filter)?;
+            had.retain(|it| self.position.covers(&it.stored));
+            self.acknowledge(&consumer, &had)?;
         }
         self.lane.is_working();
         let mut ahead = Vec::new();

@@ -20,8 +20,8 @@ const PULL_TIME: Duration = Duration::from_secs(1);
 const PULL_GRACE: Duration = Duration::from_millis(250);
 /// After so long without a delivery, a second thread is of no use.
 const AHEAD_TIME: Duration = Duration::from_millis(2);
-/// Those before a garbled message get through, so it is soon the first.
-const LOOKED_AT_FOR_GARBLED: u64 = 16;
+/// While the consumer has sent nothing twice, as after a mere restart.
+const USUALLY_LOOKED_AT: u64 = 16;
 /// Well within what a server keeps for a slow client.
 const PULL_BYTES: usize = 8 << 20;
 
@@ -243,29 +243,37 @@ impl<'l> Consumer<'l> {
         })
     }
 
-    /// Those among its first unacknowledged messages that it can never deliver to us.
-    pub fn garbled(&self, stream: &Stream, filter: &str) -> Attempt<Vec<Delivery>> {
+    /// Its first unacknowledged messages, with no bodies but the garbled ones'. It can never deliver
+    /// those to us, and whenever it tries, the ones before them may go unacknowledged too.
+    pub fn unacknowledged(&self, stream: &Stream, filter: &str) -> Attempt<Vec<Delivery>> {
         let (delivered, mut sequence) = self.progress().unwrap_or_default();
-        let pending = self.info["num_ack_pending"].as_u64().unwrap_or(0);
+        let count = |value: &Value| value.as_u64().unwrap_or(0);
+        let looked_at = match count(&self.info["num_redelivered"]) {
+            0 => USUALLY_LOOKED_AT,
+            _ => MAX_ACK_PENDING.into(),
+        };
+        // One acknowledgement for all counts only with a higher number than the last.
+        let number = count(&self.info["delivered"]["consumer_seq"]);
         let mut found = Vec::new();
-        for _ in 0..pending.min(LOOKED_AT_FOR_GARBLED) {
+        for _ in 0..count(&self.info["num_ack_pending"]).min(looked_at) {
             let next = stream.next(self.link, filter, sequence + 1)?;
-            let Some(stored) = next.filter(|it| it.sequence <= delivered) else {
+            let Some(mut stored) = next.filter(|it| it.sequence <= delivered) else {
                 break;
             };
             sequence = stored.sequence;
-            if stored.is_garbled {
-                let receipt = format!(
-                    "$JS.ACK.{}.{}.1.{sequence}.1.{}.0",
-                    stream.name, self.name, stored.time.0
-                );
-                found.push(Delivery {
-                    stored,
-                    number: 0,
-                    is_first: false,
-                    receipt: receipt.into(),
-                });
+            if !stored.is_garbled {
+                (stored.headers, stored.body) = Default::default();
             }
+            let receipt = format!(
+                "$JS.ACK.{}.{}.1.{sequence}.{number}.{}.0",
+                stream.name, self.name, stored.time.0
+            );
+            found.push(Delivery {
+                stored,
+                number: 0,
+                is_first: false,
+                receipt: receipt.into(),
+            });
         }
         Ok(found)
     }

@@ -182,6 +182,29 @@ fn a_flood_of_dead_letters_takes_one_writer() {
     assert_eq!(store.texts("DEAD_LETTERS"), numbers(10..3010));
 }
 
+/// Each time that the consumer sends the burst, its end costs the connection.
+#[test]
+fn sound_messages_before_a_garbled_one_are_acknowledged() {
+    for retention in ["workqueue", "interest", "limits"] {
+        let nats = Servers::one();
+        nats.make_stream(json!({"name": "IQR_Q", "subjects": ["iqr.Q"], "retention": retention}));
+        let mut store = Member::new("store").bridged(&(nats.line() + IN + "AckWait=200ms\n"));
+        store.await_lane("in:Q", "up");
+        nats.publish("iqr.Q", &[], &numbers(0..1));
+        store.receives("Q", &numbers(0..1));
+        store.stop_bridge();
+        nats.publish("iqr.Q", &[], &numbers(1..50));
+        nats.publish_raw("iqr.Q", b"No colon", "50");
+        wait_until(|| nats.stream("IQR_Q")["state"]["last_seq"] == 51);
+        store.start_bridge();
+        store.receives("Q", &numbers(0..51));
+        let consumer = || nats.call("CONSUMER.INFO.IQR_Q.STORE_PLANT_Q", json!(null));
+        wait_until(|| consumer()["num_ack_pending"] == 0);
+        nats.publish("iqr.Q", &[], &numbers(51..52));
+        store.receives("Q", &numbers(0..52));
+    }
+}
+
 #[test]
 fn headers_that_no_client_can_read_hold_up_no_lane() {
     for entry in ["", "Shared=Yes\nNeedsReader=No\n"] {
