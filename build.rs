@@ -68,13 +68,18 @@ fn main() {
     }
     let records = symbols::Records::parse(RECORDS);
     write(&out.join("catalog.rs"), &catalog::source(&records));
+    let services = services::headers();
+    write(
+        &out.join("service_catalog.rs"),
+        &services::catalog(&services),
+    );
     let includes = c::headers(&records)
         .into_iter()
         .chain(fortran_include::files(&records))
         .chain(pams::c::headers())
         .chain(pams::fortran::includes())
         .chain(mqi::c::headers(&mqi))
-        .chain(services::headers())
+        .chain(services)
         .chain([("iqr.f90".to_owned(), fortran_module::source(&records))]);
     for (name, text) in includes {
         write(&committed.join("include").join(name), &text);

@@ -25,6 +25,18 @@ pub fn headers() -> [(String, String); 3] {
     })
 }
 
+/// Their names, for `src/catalog.rs`.
+pub fn catalog(headers: &[(String, String)]) -> String {
+    let words = headers.iter().flat_map(|(_, text)| {
+        let declarations = text
+            .lines()
+            .filter(|line| line.starts_with(char::is_alphabetic));
+        declarations.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next())
+    });
+    let names = Vec::from_iter(words.filter(|word| word.starts_with("iqr_")));
+    format!("/// The calls of recio and SAS.\npub const SERVICE_CALLS: &[&str] = &{names:?};\n")
+}
+
 fn declarations(module: &str) -> String {
     let source = format!("src/ffi/{module}.rs");
     println!("cargo::rerun-if-changed={source}");

@@ -77,6 +77,9 @@ pub mod pams {
 // `MQI_CALLS`, which the drivers leave as they are.
 include!(concat!(env!("OUT_DIR"), "/mqi_catalog.rs"));
 
+// `SERVICE_CALLS`, likewise.
+include!(concat!(env!("OUT_DIR"), "/service_catalog.rs"));
+
 // `ROUTINES` and `CONSTANTS`, each sorted by its lower-case names.
 include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
 

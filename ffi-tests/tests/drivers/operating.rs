@@ -123,7 +123,7 @@ fn both_of_messageqs_waiting_calls_are_traced_from_their_start() {
     let site = Site::new();
     let nulls = ["0L"; 17].join(", ");
     let calls = ["pams_get_msgw", "pams_rcv_msgw"].map(|call| format!("{call}({nulls});"));
-    site.write("waits.c", &format!("main() {{ {} }}", calls.concat()));
+    site.write("waits.c", format!("main() {{ {} }}", calls.concat()));
     let log = site.ok("iqr-cc -w waits.c -o waits; IQR_TRACE=log ./waits || true; cat log");
     assert_eq!(log.matches(") ...\n").count(), 2, "{log}");
 }

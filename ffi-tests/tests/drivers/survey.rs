@@ -245,3 +245,21 @@ fn names_and_text_cannot_steer_the_terminal() {
         &["cannot read absent"],
     );
 }
+
+#[test]
+fn the_calls_of_recio_and_sas_are_provided() {
+    let site = Site::new();
+    let calls = "iqr_recio_open(); iqr_sas_recv(); iqr_rc_error(); iqr_sas_nonsense();";
+    site.write("new.c", format!("main() {{ {calls} }}"));
+    let survey = site.ok("iqr port-check --json . || true");
+    let survey: Value = serde_json::from_str(&survey).unwrap();
+    assert_eq!(
+        rows(&survey["routines"], &["/name", "/status"]),
+        [
+            "iqr_rc_error provided",
+            "iqr_recio_open provided",
+            "iqr_sas_nonsense not-provided",
+            "iqr_sas_recv provided"
+        ]
+    );
+}

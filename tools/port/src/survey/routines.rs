@@ -40,6 +40,7 @@ pub fn classify(name: &str, is_defined: bool) -> Option<(Group, Supplier)> {
         Some(Family::Mqd) => (Group::Queue("MQD"), Supplier::Iqr),
         Some(Family::Pams) => (Group::Queue("MessageQ"), Supplier::Iqr),
         Some(Family::Vms) => (Group::Vms, Supplier::Iqr),
+        None if catalog::SERVICE_CALLS.contains(&name) => (Group::Queue("IQR"), Supplier::Iqr),
         None if let Some(is_supported) = of_mqi(name) => (
             Group::Queue("IBM MQ"),
             if is_supported {
