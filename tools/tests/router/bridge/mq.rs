@@ -68,6 +68,7 @@ fn members_learn_of_each_others_queues_until_one_is_forgotten() {
     ];
     assert_shows(&shown, &wanted);
     assert_eq!(shown.matches("TYPE(QCLUSTER)").count(), 1);
+    assert!(shows("DIS Q(*) TYPE(QCLUSTER)", "QUEUE(PRICES)"));
 
     mqsc(
         &bank,

@@ -7,6 +7,14 @@ use super::fault::{Answer, Fault};
 use super::selection::{Field, Selection, Showing, generic_name, matches};
 use super::{Session, kinds};
 
+/// Whether it had `TYPE(QCLUSTER)`.
+pub fn take_type(command: &mut Command) -> bool {
+    let at = command.parameters.iter().position(|it| {
+        matches!(&*it.keyword, "TYPE" | "QTYPE") && it.choice(&["QCLUSTER"]).is_ok()
+    });
+    at.map(|at| command.parameters.remove(at)).is_some()
+}
+
 pub fn queues(session: &mut Session, command: Command) -> Answer {
     let keywords = [
         "QUEUE", "TYPE", "CLUSTER", "CLUSQMGR", "CLUSQT", "DEFPRTY", "DEFPSIST", "PUT",

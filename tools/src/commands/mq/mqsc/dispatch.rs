@@ -10,6 +10,9 @@ pub fn run(session: &mut Session, mut command: Command) -> Answer {
     command.take_choice("QSGDISP", &["QMGR"])?;
     let (verb, object) = (command.verb.clone(), command.object.keyword.clone());
     match (&*verb, &*object, kinds::family_named(&object)) {
+        ("DISPLAY", "QUEUE", _) if cluster::take_type(&mut command) => {
+            cluster::queues(session, command)
+        }
         ("DISPLAY", _, Some(family)) => display::objects(session, command, family),
         ("DISPLAY", "QSTATUS", _) => status::queues(session, command),
         ("DISPLAY", "QMSTATUS", _) => status::manager(session, command),
