@@ -130,6 +130,11 @@ impl Manager {
         &self.hub
     }
 
+    /// Whether MQ has defined a queue in the hub.
+    pub fn has_definitions(&self) -> Result<bool> {
+        Ok(!self.hub.keys(&Family::Queue.key(""))?.is_empty())
+    }
+
     pub fn name(&self) -> &str {
         self.hub.name()
     }

@@ -256,3 +256,12 @@ fn it_never_runs_a_line_that_dcl_might_not() {
         assert!(site.hub().queue_info("Q").is_ok(), "{lines}");
     }
 }
+
+#[test]
+fn a_dump_says_when_it_leaves_mqs_objects_out() {
+    let site = Site::with_queue("");
+    let note = "$! Note: MQ's objects and attributes are not in this";
+    assert!(!site.ok("iqu /dump").contains(note));
+    let dump = site.run(0, "crtmqm -z QM; IQRHUB=QM iqu /dump").0;
+    assert!(dump.contains(note), "{dump}");
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use iqr::hub::{Hub, HubConfig, QueueConfig, QueueInfo, Timestamp};
+use iqr::mq::Manager;
 use iqr::vms::{name, time};
 
 use crate::accounts::group_name;
@@ -193,9 +194,17 @@ pub fn procedure(hub: &Hub) -> Outcome<String> {
          $!\n",
         hub_time(offset, Timestamp::now()).trim_start(),
     );
-    if name.starts_with(name::GROUP_HUB_PREFIX) {
-        let note =
-            "a MessageQ group's numbers and names are not in this; `iqr dmq load` rebuilds a group";
+    let left_out = [
+        (
+            name.starts_with(name::GROUP_HUB_PREFIX),
+            "a MessageQ group's numbers and names are not in this; `iqr dmq load` rebuilds a group",
+        ),
+        (
+            Manager::of(hub.clone()).has_definitions()?,
+            "MQ's objects and attributes are not in this; `iqr backup` keeps them",
+        ),
+    ];
+    for (_, note) in left_out.into_iter().filter(|(applies, _)| *applies) {
         notice(format_args!("iqu: {note}"));
         text += &format!("$! Note: {note}.\n$!\n");
     }
