@@ -91,6 +91,16 @@ pub fn backup(arguments: &Backup) -> Outcome {
     Ok(())
 }
 
+/// And no further, since the rest of a pipe may be long in coming.
+fn read_up_to_name(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    while start.len() < 1 << 10
+        && Hub::name_in_backup(&start).is_none()
+        && input.take(16).read_to_end(&mut start)? != 0
+    {}
+    Ok(start)
+}
+
 pub fn restore(arguments: &Restore) -> Outcome {
     let location = Location::from_env()?;
     let failed = |cause| Failure::io(format_args!("read {}", arguments.file.display()), &cause);
@@ -98,10 +108,7 @@ pub fn restore(arguments: &Restore) -> Outcome {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(&arguments.file).map_err(failed)?),
     };
-    let mut start = Vec::new();
-    (input.by_ref().take(1 << 10))
-        .read_to_end(&mut start)
-        .map_err(failed)?;
+    let start = read_up_to_name(&mut input).map_err(failed)?;
     // A queue manager's name need not follow IQR's rules.
     let own_name = Hub::name_in_backup(&start).filter(|name| *name == arguments.hub);
     let hub = own_name.map_or_else(|| existing_hub(Some(&arguments.hub)), Ok)?;
