@@ -81,7 +81,8 @@ unpack() (
 )
 
 # Targets that run side by side take turns at the package manager.
-exec 9<"$0"
+mkdir -p "$unpacked"
+exec 9>"$unpacked/.lock"
 flock 9
 echo "Installing ${missing[*]} with $manager"
 if [[ $manager == apt ]]; then
