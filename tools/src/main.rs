@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod accounts;
+mod allocator;
 mod ask;
 mod bridge;
 mod commands;
@@ -33,10 +34,6 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ContextValue};
 use failure::{Failure, Outcome};
 use output::Output;
-
-/// The NATS client makes some twenty small allocations for each message, and glibc's took a quarter of a lane's time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let mut words = env::args_os();

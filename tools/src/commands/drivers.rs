@@ -37,6 +37,7 @@ fn table(name: &'static str, purpose: &'static str) -> clap::Command {
 }
 
 fn run(language: Language, words: &[OsString]) -> Outcome {
+    crate::allocator::allow_huge_pages();
     driver::run(language, words, |line| notice(line)).map_err(|stop| match stop {
         Stop::Reported => Failure::new(Status::Failed, ""),
         Stop::Because(cause) => Failure::new(Status::Failed, cause),

@@ -114,6 +114,19 @@ fn a_trigger_that_has_waited_runs_what_is_defined_now() {
 }
 
 #[test]
+fn the_program_may_have_huge_pages() {
+    let site = Site::with_manager();
+    trigger(
+        &site,
+        "A",
+        "grep -sh THP_enabled /proc/self/status",
+        "envrdata('>got')",
+    );
+    let _monitor = monitor(&site);
+    assert_shows(&await_text(&site, "got", "\n"), &["THP_enabled: 1"]);
+}
+
+#[test]
 fn a_monitor_that_cannot_run_gives_20() {
     let site = Site::with_manager();
     site.refuses(20, "runmqtrm -q ABSENT", "MQRC_UNKNOWN_OBJECT_NAME");

@@ -152,13 +152,13 @@ fn address_limit(watcher: &Watcher) -> Option<Finding> {
         .hubs
         .iter()
         .filter_map(|hub| Some(hub.view()?.hub.config.max_region_bytes));
-    let needed = MAX_INDEX_BYTES + regions.max().unwrap_or(0);
+    let needed = MAX_INDEX_BYTES + regions.max().unwrap_or(0) + crate::allocator::ADDRESSES;
     let limit = getrlimit(Resource::RLIMIT_AS)
         .ok()
         .map(|(soft, _)| soft)
         .filter(|&it| it <= needed)?;
     let text = format!(
-        "processes may have {} of addresses, and attaching reserves {}",
+        "processes may have {} of addresses, and a tool that attaches reserves {}",
         human::bytes(limit),
         human::bytes(needed)
     );

@@ -78,6 +78,7 @@ fn start(trigger: &Trigger) -> Result<(Child, bool), String> {
         trigger.queue,
         line.trim_end()
     ));
+    crate::allocator::allow_huge_pages();
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", "--", &line, "runmqtrm"]);
     shell.arg(OsStr::from_bytes(&trigger.argument));
